@@ -1,8 +1,13 @@
-"""Which device and which arithmetic to use."""
+"""Which device and which arithmetic to use, and how to share out a CPU."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import torch
 
 from schemas.errors import UfetError
+
+_MOST_LANES = 8  # more would queue for the interpreter
 
 
 def choose_device(name: str | torch.device | None) -> torch.device:
@@ -35,3 +40,20 @@ def to_device(inputs: dict, device: torch.device) -> dict:
         name: value.to(device, non_blocking=True) if isinstance(value, torch.Tensor) else value
         for name, value in inputs.items()
     }
+
+
+def run_batches(run: Callable[[list[int]], None], batches: Sequence[list[int]], side_by_side: bool) -> None:
+    """Side by side, each core takes whole batches: a short batch's small operations divide badly."""
+    threads = torch.get_num_threads()
+    lanes = min(threads, len(batches), _MOST_LANES) if side_by_side else 1
+    if lanes <= 1:
+        for batch in batches:
+            run(batch)
+        return
+    try:
+        with ThreadPoolExecutor(
+            lanes, initializer=torch.set_num_threads, initargs=(threads // lanes,)
+        ) as pool:
+            list(pool.map(run, batches))
+    finally:
+        torch.set_num_threads(threads)  # or threads that the caller starts later would inherit a lane's

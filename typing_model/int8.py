@@ -32,8 +32,10 @@ class Int8Linear(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
         if self.damping is not None:
             inputs = inputs * self.damping
-        steps = inputs.abs().amax(-1, keepdim=True).clamp_(min=1e-12).div_(_INPUT_LEVELS)
-        levels = (inputs / steps).add_(_INPUT_ZERO + 0.5).to(torch.uint8)
+        largest = torch.maximum(inputs.amax(-1, keepdim=True), inputs.amin(-1, keepdim=True).neg_())
+        steps = largest.clamp_(min=1e-12).div_(_INPUT_LEVELS)
+        # torch converts floats straight to unsigned bytes one at a time, at a quarter of this speed.
+        levels = (inputs / steps).add_(_INPUT_ZERO + 0.5).short().to(torch.uint8)
         products = torch.ops.onednn.qlinear_pointwise(
             *(levels, 1.0, _INPUT_ZERO),
             *(self.packed, self.scales, self.zeros, None),

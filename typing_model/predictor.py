@@ -12,7 +12,7 @@ import torch
 from schemas.errors import UfetError
 from schemas.example import Example
 from schemas.ontology import OTHER
-from typing_model.hardware import autocast, choose_device, has_bf16, has_int8, to_device
+from typing_model.hardware import autocast, choose_device, has_bf16, has_int8, run_batches, to_device
 from typing_model.int8 import quantise
 from typing_model.label_sets import LabelSet, parents
 from typing_model.mentions import parse_braces
@@ -86,14 +86,17 @@ class Predictor:
             if not 0 <= example.start < example.end <= len(example.text):
                 raise UfetError(f"{example.text[:60]!r}: no mention from {example.start} to {example.end}")
         scores = np.empty((len(examples), len(self.types)), np.float32)
-        order = sorted(range(len(examples)), key=lambda row: len(examples[row].text))
+        order = sorted(range(len(examples)), key=lambda row: -len(examples[row].text))
         size = _CPU_BATCH if self.device.type == "cpu" else _GPU_BATCH
-        with torch.inference_mode(), autocast(self.device, self.precision):
-            for start in range(0, len(order), size):
-                rows = order[start : start + size]
+
+        def fill(rows: list[int]) -> None:
+            with torch.inference_mode(), autocast(self.device, self.precision):
                 inputs = to_device(self.model.encode([examples[row] for row in rows]), self.device)
                 found = self._scorer(inputs).float().cpu().numpy()
-                scores[rows] = self._label_set.label_scores(found) if self._label_set else found
+            scores[rows] = self._label_set.label_scores(found) if self._label_set else found
+
+        batches = [order[start : start + size] for start in range(0, len(order), size)]
+        run_batches(fill, batches, side_by_side=self.device.type == "cpu" and self.model.has_short_batches)
         return scores
 
     def scored(self, examples: Iterable[Example]) -> Iterator[tuple[Example, np.ndarray]]:

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import torch
@@ -179,3 +181,34 @@ def test_an_outsized_channel_does_not_drown_the_others_in_int8():
         Int8Linear(linear, sizes)(inputs) - linear(inputs) for sizes in (None, inputs.abs().amax(0))
     )
     assert damped.std() < 0.8 * plain.std()
+
+
+def test_past_the_context_layers_only_the_wanted_tokens_change(backbone):
+    config = transformers.AutoConfig.from_pretrained(backbone("bert", ""), num_hidden_layers=4)
+    model = transformers.AutoModel.from_config(config).eval()
+    rows = [[0, 7, 8, 9, 10, 2], [0, 11, 2]]
+    expected = []
+    for row in map(torch.tensor, rows):
+        states, wanted = model.embeddings(input_ids=row[None]), row % 2 == 1
+        for depth, layer in enumerate(model.encoder.layer):
+            states = torch.where(wanted[:, None] | (depth < 1), layer(states), states)
+        expected.append(states[0, wanted])
+    ids, present = padded(rows, fill=1, multiple=16)
+    found = packed_states(model, ids, present, present & (ids % 2 == 1), context_layers=1)
+    torch.testing.assert_close(found, torch.cat(expected))
+
+
+@pytest.mark.parametrize("precision", ["auto", "bf16"])
+def test_batches_side_by_side_score_as_on_one_core_and_leave_the_threads_as_they_were(
+    precision, trained, toy
+):
+    predictor, rows = Predictor.load(trained("compact"), "cpu", precision), examples(toy, 150)
+    alone = predictor.score(rows)
+    torch.set_num_threads(2)
+    try:
+        together = predictor.score(rows)
+        with ThreadPoolExecutor(1) as later:
+            assert later.submit(torch.get_num_threads).result() == torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(1)
+    np.testing.assert_array_equal(together, alone)

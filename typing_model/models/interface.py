@@ -34,6 +34,7 @@ class Task:
 class TypingModel(nn.Module):
     always_answers: ClassVar[bool] = True  # the best type is predicted even when it is under the threshold
     suits_bf16: ClassVar[bool] = True  # for prediction
+    has_short_batches: ClassVar[bool] = False  # so that a thread may take one: Ctrl-C has to wait for it
     encode: Encode  # holds no weights, since loader workers get a copy
 
     def __init__(self, task: Task, spec: dict[str, Any]) -> None:
@@ -79,6 +80,7 @@ class TypingModel(nn.Module):
 class OnePassModel(TypingModel):
     """A mention becomes one vector, and each type's logit is its product with that type's vector."""
 
+    has_short_batches = True
     positive_weight: ClassVar[float] = 1.0
     bins: Tensor | None
 
