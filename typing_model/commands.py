@@ -88,6 +88,11 @@ def _load(model: str, types: str | None, threshold: float | None, **options: Any
 @click.option("--seed", type=click.IntRange(0, 2**32), default=0, show_default=True)
 @click.option("--init", metavar="MODEL", help="Start from this model's weights.")
 @click.option("--backbone", metavar="NAME", help="A Hugging Face model or folder (compact, base, lite).")
+@click.option(
+    "--context-layers",
+    type=click.IntRange(0),
+    help="compact: layers that work on the context too. Fewer are faster.  [default: all]",
+)
 @click.option("--vectors", metavar="FILE", help="Word vectors as GloVe text (bilstm, attentive).")
 @click.option("--shortlist", metavar="MODEL", help="lite: a one-pass model that proposes the types to rank.")
 @click.option("--candidates", type=click.IntRange(1, 1000), help="lite: types in a shortlist.  [default: 32]")

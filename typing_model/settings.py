@@ -38,7 +38,7 @@ _RECURRENT = {
 RECIPES = {
     "compact": Recipe(
         "typing_model.models.compact:Compact",
-        options=("backbone",),
+        options=("backbone", "context_layers"),
         backbone="sentence-transformers/all-MiniLM-L6-v2",
         learning_rate=2e-4,
         batch_size=16,
@@ -90,6 +90,7 @@ class Settings:
     seed: int = 0
     init: str | None = None
     backbone: str | None = None
+    context_layers: int | None = None
     vectors: str | None = None
     shortlist: str | None = None
     candidates: int | None = None

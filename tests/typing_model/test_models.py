@@ -212,3 +212,14 @@ def test_batches_side_by_side_score_as_on_one_core_and_leave_the_threads_as_they
     finally:
         torch.set_num_threads(1)
     np.testing.assert_array_equal(together, alone)
+
+
+def test_a_model_keeps_its_context_layers(trained, backbone, shards, run, toy, tmp_path):
+    options = ["--shards", shards, "--out", tmp_path, "--context-layers", 0, "--max-steps", 0]
+    refused = run("train", *options, "--backbone", backbone("distilbert", ""), status=1)
+    assert "needs a BERT or RoBERTa backbone" in refused.output
+    run("train", *options, "--backbone", backbone("bert", ""), "--init", trained("compact"))
+    whole, narrow = (Predictor.load(folder, precision="fp32") for folder in (trained("compact"), tmp_path))
+    assert not np.allclose(whole.score(examples(toy)), narrow.score(examples(toy)), atol=1e-3)
+    whole.model.spec["context_layers"] = 0
+    np.testing.assert_allclose(whole.score(examples(toy)), narrow.score(examples(toy)), atol=1e-6)

@@ -6,6 +6,7 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
+from schemas.errors import UfetError
 from schemas.example import Example
 from typing_model.backbone import WIDTH_MULTIPLE, fetch_backbone, rebuild_backbone
 from typing_model.encoder import drop_no_attention, freeze_lowest, is_packable, packed_states
@@ -67,6 +68,9 @@ class Compact(OnePassModel):
     def create(cls, task: Task, settings: Settings, sample: Sequence[Example]) -> Self:
         pretrained, spec = fetch_backbone(settings.backbone_name, _AUTO_CLASS)
         spec["implications"] = count_implications(task.types, sample)
+        spec["context_layers"] = settings.context_layers
+        if settings.context_layers is not None and not is_packable(pretrained):
+            raise UfetError("--context-layers needs a BERT or RoBERTa backbone")
         model = cls(task, spec, pretrained).eval()
         names = model.embed_names(task.names())
         vectors = nn.functional.normalize(names - names.mean(0))
@@ -92,7 +96,8 @@ class Compact(OnePassModel):
     def _mean_state(self, inputs: Inputs) -> Tensor:
         ids, present, wanted = inputs["ids"], inputs["present"], inputs["wanted"]
         if is_packable(self.backbone):
-            states = packed_states(self.backbone, ids, present, wanted)
+            layers = self.spec.get("context_layers")
+            states = packed_states(self.backbone, ids, present, wanted, context_layers=layers)
         else:
             states = self.backbone(input_ids=ids, attention_mask=present.long()).last_hidden_state[wanted]
         return torch.segment_reduce(states.float(), "mean", lengths=wanted.sum(1))
