@@ -23,7 +23,7 @@ from schemas.keys import fingerprint
 from schemas.manifest import Manifest, Shard
 from typing_model.run_folder import model_file
 
-DEFAULT_ROWS = {"cpu": 60_000, "cuda": 5_000_000}
+DEFAULT_ROWS = {"cpu": 75_000, "cuda": 5_000_000}
 _CHUNK_ROWS = {"cpu": 1_000, "cuda": 50_000}
 _ROWS_FOR_A_WORKER = 2_000
 _RULE_KINDS = {"head_word": "nominal", "wiki_definition": "link"}

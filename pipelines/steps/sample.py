@@ -17,7 +17,7 @@ from schemas.tables import SHARD
 from schemas.tokens import sentence_key
 
 # Close to the crowd's own mix. Links are names whose rule label is known.
-KIND_SHARES = {"pronoun": 0.3, "nominal": 0.45, "name": 0.15, "link": 0.1}
+KIND_SHARES = {"pronoun": 0.35, "nominal": 0.4, "name": 0.2, "link": 0.05}
 _KINDS = list(KIND_SHARES)
 _POOL_FACTOR, _LEAST_POOL = 3, 300_000  # how many mentions of a kind are weighed for each one taken
 _SENTENCE_CHARACTERS = (30, 400)  # shorter ones give no context, and longer ones are mostly lists
