@@ -17,6 +17,7 @@ class Stage:
     name: str
     steps: int
     draws: dict[str, int]  # rows a step from each group
+    rate_share: float = 1.0  # of the learning rate
 
     @property
     def batch_size(self) -> int:
@@ -88,7 +89,8 @@ def _main_stage(
     rows = sizes[leader] * (passes if settings.epochs is None else settings.epochs)
     if settings.epochs is None and not on_gpu:
         rows = min(rows, recipe.cpu_rows * draws[leader] / max(batch_size, draws[leader]))
-    return Stage("main", math.ceil(rows / draws[leader]), draws)
+    rate_share = recipe.rate_after_teacher if taught and leader == "crowd" else 1.0
+    return Stage("main", math.ceil(rows / draws[leader]), draws, rate_share)
 
 
 def describe(stages: list[Stage], sizes: dict[str, int]) -> list[str]:

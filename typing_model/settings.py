@@ -19,6 +19,7 @@ class Recipe:
     crowd_epochs: float | None  # None: the largest group leads, as in Choi et al.
     backbone: str | None = None
     crowd_epochs_after_teacher: float | None = None
+    rate_after_teacher: float = 1.0  # at the full learning rate, a few crowd rows undo what it taught
     cpu_teacher_rows: int = 0  # pretraining; 0 for a model that has none by default
     cpu_rule_rows: int = 0  # pretraining when there are no teacher rows
     gpu_batch_size: int | None = None
@@ -42,10 +43,11 @@ RECIPES = {
         backbone="sentence-transformers/all-MiniLM-L6-v2",
         learning_rate=2e-4,
         batch_size=16,
-        weights={"crowd": 1, "teacher": 0.5},
+        weights={"crowd": 1, "teacher": 0.25},
         cpu_rows=40_000,
         crowd_epochs=6,
-        crowd_epochs_after_teacher=3,
+        crowd_epochs_after_teacher=2,
+        rate_after_teacher=0.25,
         cpu_teacher_rows=150_000,
         cpu_rule_rows=8_000,
     ),

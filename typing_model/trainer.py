@@ -118,7 +118,7 @@ class Trainer:
                     # Seeded anew at each step, so that a checkpoint needs no generator's state.
                     entropy = np.random.SeedSequence([self.settings.seed, first + step, machine.rank])
                     torch.manual_seed(int(entropy.generate_state(1)[0]))
-                    loss = self._step(batch, stage, schedule(step, stage.steps))
+                    loss = self._step(batch, stage, stage.rate_share * schedule(step, stage.steps))
                     yield StepResult(first + step + 1, stage, loss)
             first += stage.steps
             used.update({group: rows * stage.steps for group, rows in stage.draws.items()})

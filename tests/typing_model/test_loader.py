@@ -133,6 +133,7 @@ def test_compact_learns_from_the_teacher_first_and_base_passes_it_over():
     sizes = LARGE | {"teacher": 500}
     first, second = make_plan(Settings("compact"), sizes, on_gpu=False)
     assert list(first.draws) == ["teacher"] and "crowd" in second.draws
+    assert second.rate_share < first.rate_share == 1
     assert first.steps * first.batch_size < 5 * 500
     assert make_plan(Settings("base"), sizes, False) == make_plan(Settings("base"), LARGE, False)
 
