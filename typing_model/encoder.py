@@ -53,7 +53,8 @@ def packed_states(
     """
     body = model.base_model
     width = ids.shape[1]
-    kept = present.flatten().nonzero()[:, 0]
+    tokens = _Layout(present, model.config.num_attention_heads)
+    kept = tokens.kept
     first_position = getattr(body.embeddings, "padding_idx", -1) + 1  # RoBERTa counts from after its pad id
     places = kept % width if positions is None else positions.flatten()[kept]
     states = body.embeddings(
@@ -64,7 +65,6 @@ def packed_states(
     allowed = present[:, None, None, :] if visible is None else visible[:, None]
     layers = body.encoder.layer
     whole = len(layers) - 1 if context_layers is None else min(context_layers, len(layers) - 1)
-    tokens = _Layout(present, model.config.num_attention_heads)
     for layer in layers[:whole]:
         states = _run_layer(layer, states, tokens, states, tokens, allowed)
     chosen = wanted.flatten()[kept].nonzero()[:, 0]
