@@ -6,7 +6,7 @@ import queue
 import shlex
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -23,6 +23,7 @@ from pipelines.runners.options import cores
 from schemas.errors import UfetError
 
 _WORKER_MODULE = "pipelines.runners.local_worker"
+_ThreadHook = Callable[[threading.ExceptHookArgs], object]
 
 
 def run(job: Any, steps: Sequence[Step], arguments: Sequence[str], tasks: int) -> None:
@@ -63,24 +64,39 @@ def _run_watched(pipeline: beam.Pipeline) -> None:
                 UfetError(f"{cause} If memory ran out, lower --direct_num_workers. The same command resumes.")
             )
 
-    earlier_hook, threading.excepthook = threading.excepthook, on_thread_error
+    earlier_threads = set(threading.enumerate())
+    later_hook, threading.excepthook = threading.excepthook, on_thread_error
     try:
         threading.Thread(target=run_pipeline, daemon=True).start()
         if error := outcome.get():
             raise error
-    finally:
+    except BaseException:
         _end_workers()
-        threading.excepthook = earlier_hook
+        later_hook = _mute(set(threading.enumerate()) - earlier_threads, later_hook)
+        raise
+    finally:
+        threading.excepthook = later_hook
 
 
 def _end_workers() -> None:
+    killed = []
     for child in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
             if _WORKER_MODULE in child.cmdline():
                 child.kill()
-    for thread in threading.enumerate():
-        if thread.name == "run_worker":
-            thread.join()
+                killed.append(child)
+    psutil.wait_procs(killed)
+
+
+def _mute(threads: set[threading.Thread], hook: _ThreadHook) -> _ThreadHook:
+    """Silence these threads' logs, and return a `hook` that passes over their errors.
+
+    A stopped runner's threads report the loss of its workers whenever they notice it. Some never end, so they
+    cannot be waited for.
+    """
+    for handler in filter(None, [*logging.root.handlers, logging.lastResort]):
+        handler.addFilter(lambda _: threading.current_thread() not in threads)
+    return lambda arguments: None if arguments.thread in threads else hook(arguments)
 
 
 @contextmanager

@@ -11,8 +11,9 @@ import psutil
 from pipelines.runners.options import THREAD_VARIABLES
 
 
-def _end_with(launcher: psutil.Process) -> None:
+def _end_with(launcher_id: int) -> None:
     try:
+        launcher = psutil.Process(launcher_id)
         while launcher.is_running() and launcher.status() != psutil.STATUS_ZOMBIE:
             time.sleep(0.2)
     finally:
@@ -21,7 +22,7 @@ def _end_with(launcher: psutil.Process) -> None:
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process; the launcher answers it
-    threading.Thread(target=_end_with, args=[psutil.Process(int(sys.argv[1]))], daemon=True).start()
+    threading.Thread(target=_end_with, args=[int(sys.argv[1])], daemon=True).start()
     for name in THREAD_VARIABLES:
         os.environ[name] = "1"
     from apache_beam.runners.worker import sdk_worker_main
