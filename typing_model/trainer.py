@@ -87,6 +87,8 @@ class Trainer:
             raise UfetError(f"--batch-size: a step needs a row for each of the {machine.processes} processes")
         if set(streams) <= set(RULE_GROUPS):
             model.expect_rule_rows_alone()
+        if any(set(stage.draws) == {"teacher"} for stage in stages):
+            model.expect_teacher_rows()
         self.model = model.to(machine.device)
         self.settings, self.stages, self.streams, self.machine = settings, stages, streams, machine
         self.parameters = {name: value for name, value in model.named_parameters() if value.requires_grad}

@@ -156,6 +156,21 @@ def test_teacher_scores_are_soft_targets(toy, backbone, run, tmp_path):
     )
 
 
+@pytest.mark.parametrize(("source", "head_rate"), [("teacher", 5), ("crowd", 1)])
+def test_compacts_head_learns_faster_only_with_a_teacher(source, head_rate, toy, backbone, tmp_path):
+    """Adam's first step moves each weight by its learning rate."""
+    rows = [row | {"scores": [0.9] * 3 if source == "teacher" else None} for row in toy.rows(16)]
+    folder = toy.build(tmp_path / "build", {(source, "train"): rows})
+    for steps in (0, 1):
+        settings = Settings(backbone=backbone("bert", ""), max_steps=steps, learning_rate=0.001)
+        training.train(folder, f"{tmp_path}/{steps}", settings, precision="fp32")
+    before, after = (weights(tmp_path / name / "model.safetensors") for name in "01")
+    moves = {name: (after[name] - before[name]).abs().max().item() for name in before}
+    encoder_move = max(move for name, move in moves.items() if "backbone." in name)
+    (head_move,) = (move for name, move in moves.items() if name.endswith("types.weight"))
+    assert (encoder_move, head_move) == pytest.approx((0.001, 0.001 * head_rate), rel=0.05)
+
+
 def test_an_ontologys_labelled_rows_train_it_and_tune_its_threshold(toy, glove, run, tmp_path):
     paths = {"singer": ["/person", "/person/artist"], "village": ["/location"]}
     rows = toy.rows(64, corpus="ontonotes", label=lambda noun: paths.get(noun, ["/other"]))

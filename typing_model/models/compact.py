@@ -20,6 +20,7 @@ from typing_model.settings import Settings
 _AUTO_CLASS = "AutoModel"
 _LEFT, _RIGHT = 32, 24  # pieces of context
 _NAMES_A_BATCH = 256
+_TAUGHT_HEAD_RATE = 5.0
 
 
 class Brackets:
@@ -48,6 +49,7 @@ class Brackets:
 
 class Compact(OnePassModel):
     positive_weight = 2.0
+    head_rate = 1.0
     encode: Brackets
 
     def __init__(self, task: Task, spec: dict[str, Any], pretrained: Any = None) -> None:
@@ -88,7 +90,16 @@ class Compact(OnePassModel):
         return nn.functional.normalize(torch.cat([self._mean_state(batch) for batch in inputs]))
 
     def learning_rate_factor(self, parameter_name: str) -> float:
-        return 50.0 if parameter_name == "types.bias" else 1.0
+        if parameter_name == "types.bias":
+            return 50.0
+        return 1.0 if parameter_name.startswith("backbone.") else self.head_rate
+
+    def expect_teacher_rows(self) -> None:
+        """Crowd rows alone are soon overfitted. A teacher's many soft targets are hard to fit at all."""
+        self.head_rate = _TAUGHT_HEAD_RATE
+        for module in self.modules():
+            if isinstance(module, nn.Dropout):
+                module.p = 0.0
 
     def quantisable(self) -> list[nn.Module]:
         return [self.backbone.encoder] if is_packable(self.backbone) else []

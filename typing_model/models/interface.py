@@ -73,6 +73,9 @@ class TypingModel(nn.Module):
     def expect_rule_rows_alone(self) -> None:
         """Called before training if no row will be fully labelled."""
 
+    def expect_teacher_rows(self) -> None:
+        """Called before training if a stage will have teacher rows alone."""
+
     def drop_shortlist(self) -> None:
         """Score every type from now on, if the model did not already."""
 
