@@ -149,6 +149,7 @@ def build(ctx: click.Context, /, no_links: bool, **options: Any) -> None:
 )
 @click.option("--device", type=click.Choice(["cpu", "cuda"]), help="By default a GPU where there is one.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Picks another sample.")
+@click.option("--unweighted", is_flag=True, help="Do not favour mentions that read like the crowd rows.")
 @click.pass_context
 def teach(ctx: click.Context, /, **options: Any) -> None:
     """Give mined mentions their full set of types.

@@ -44,4 +44,5 @@ class TeachSettings:
     rows: int | None = None
     device: str | None = None
     seed: int = 0
+    unweighted: bool = False
     beam_options: tuple[str, ...] = ()

@@ -15,6 +15,7 @@ from pipelines.runners.staging import stage
 from pipelines.settings import Filters, TeachSettings
 from pipelines.steps import sample
 from pipelines.steps import teach as teaching
+from pipelines.steps.likeness import Likeness, read_some
 from pipelines.steps.sample import Origin, TeachJob
 from pipelines.steps.shards import even_bounds
 from schemas import files
@@ -47,9 +48,10 @@ def teach(settings: TeachSettings) -> tuple[Manifest, bool]:
     device = settings.device or (_local_device() if runner == "local" else "cpu")
     rows = settings.rows or DEFAULT_ROWS[device]
     work = f"{folder.private}/teach"
-    with folder.locked(fingerprint(digest, device, rows, settings.seed)):
+    request = digest, device, rows, settings.seed, settings.unweighted
+    with folder.locked(fingerprint(*request)):
         manifest = Manifest.read(folder.path)
-        name = fingerprint(teaching_basis(manifest), digest, device, rows, settings.seed)
+        name = fingerprint(teaching_basis(manifest), *request)
         if manifest.teacher and manifest.teacher["fingerprint"] == name and folder.has_all(manifest):
             folder.sweep(manifest, work)
             return manifest, True
@@ -117,6 +119,11 @@ def _run(job: TeachJob, folder: BuildFolder, manifest: Manifest, settings: Teach
     )
     files.write_json(f"{job.work}/origins.json", [list(origin) for origin in origins])
     files.write_json(f"{job.work}/types.json", manifest.types)
+    labelled = [folder.resolve(shard.path) for shard in manifest.select("crowd", "train")]
+    likeness = Likeness({}, {})
+    if labelled and not settings.unweighted:
+        likeness = Likeness.between(read_some(labelled), read_some([origin.path for origin in origins]))
+    files.write_json(f"{job.work}/likeness.json", vars(likeness))
     evaluation = [folder.resolve(shard.path) for shard in manifest.shards if shard.split != "train"]
     sample.write_barred(job.held_out, folder.resolve(str(manifest.held_out_file)), evaluation)
     chunks = even_bounds(rows, job.chunk_rows)

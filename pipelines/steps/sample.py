@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from pipelines.settings import Filters
 from pipelines.steps.gather import read_held_out
 from pipelines.steps.label import shard_rows, splits_of
+from pipelines.steps.likeness import COLUMNS, Likeness
 from schemas import files, parquet
 from schemas.keys import Keys, find, mix, rank_within, share_of_range, text_key, text_keys
 from schemas.tables import SHARD
@@ -21,7 +22,8 @@ KIND_SHARES = {"pronoun": 0.35, "nominal": 0.4, "name": 0.2, "link": 0.05}
 _KINDS = list(KIND_SHARES)
 _POOL_FACTOR, _LEAST_POOL = 3, 300_000  # how many mentions of a kind are weighed for each one taken
 _SENTENCE_CHARACTERS = (30, 400)  # shorter ones give no context, and longer ones are mostly lists
-_UNTYPED_COLUMNS = ["kind", "doubt", "text", "doc_key", "sentence_key", "span_key", "phrase_key"]
+_TYPED_COLUMNS = [*COLUMNS, "kind", "id", "types"]
+_UNTYPED_COLUMNS = [*COLUMNS, "kind", "doubt", "doc_key", "sentence_key", "span_key", "phrase_key"]
 
 
 class Origin(NamedTuple):
@@ -80,10 +82,9 @@ def run_pool(job: TeachJob, task: tuple[int, Origin, list[float]]) -> None:
     if files.exists(job.chunk("pool", number)):
         return
     barred = parquet.read_table(job.held_out)[0].to_numpy()
+    likeness = Likeness(**files.read_json(f"{job.work}/likeness.json"))
     pools, first = [], 0
-    for table in parquet.read_groups(
-        origin.path, _UNTYPED_COLUMNS if origin.corpus else ["id", "kind", "text", "types"]
-    ):
+    for table in parquet.read_groups(origin.path, _UNTYPED_COLUMNS if origin.corpus else _TYPED_COLUMNS):
         kinds = pc.index_in(table["kind"], pa.array(_KINDS)).fill_null(-1).to_numpy()
         lengths = pc.utf8_length(table["text"]).to_numpy()
         is_fit = np.isin(kinds, [_KINDS.index(kind) for kind in origin.rows])
@@ -105,19 +106,22 @@ def run_pool(job: TeachJob, task: tuple[int, Origin, list[float]]) -> None:
             "origin": np.full(len(table), number, np.int32),
             "row": np.arange(first, first + len(table)),
         }
-        pools.append(pa.table(columns | places).filter(is_fit))
+        weights = likeness.log_weights(table.select(COLUMNS).filter(is_fit))
+        pools.append(pa.table(columns | places).filter(is_fit).append_column("log_weight", [weights]))
         first += len(table)
     parquet.write_table(job.chunk("pool", number), pa.concat_tables(pools))
 
 
 def choose(pool: pa.Table, rows: int) -> pa.Table:
-    """Up to `rows` of the pool, in which a type or a phrase has room by the square root of its frequency."""
+    """Up to `rows` of the pool, by weight. A type or a phrase has room by the square root of its count."""
     pool = pool.sort_by([("draw", "ascending"), ("origin", "ascending"), ("row", "ascending")])
     pool = pool.filter(rank_within(pool["draw"].to_numpy()) == 0)
     draws, kinds = pool["draw"].to_numpy(), pool["kind"].to_numpy()
     groups = mix(pool["group"].to_numpy(), kinds)
     _, inverse, counts = np.unique(groups, return_inverse=True, return_counts=True)
-    need = (rank_within(groups) + share_of_range(mix(draws, 1))) / np.sqrt(counts[inverse])
+    # Gumbel noise turns a ranking by log weight into a weighted sample.
+    noise = np.log(-np.log1p(-share_of_range(mix(draws, 1))) + 1e-300)
+    need = noise + np.log(counts[inverse]) / 2 - pool["log_weight"].to_numpy()
     # A second mention of the same kind in a sentence adds less than a new sentence does.
     order = np.lexsort((need, rank_within(mix(pool["sentence"].to_numpy(), kinds))))
     # The kinds take turns by their shares, so that one that runs out leaves its room to the others.

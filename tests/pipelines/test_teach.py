@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from pipelines.steps.likeness import Likeness
 from pipelines.steps.sample import KIND_SHARES, choose
 from pipelines.steps.teach import LEAST_SCORE, join_views
 from schemas.example import Example
@@ -101,20 +102,63 @@ def test_a_rule_label_is_kept_if_the_teacher_ranks_it_high_and_dropped_if_not():
     assert counts == {"rule labels kept": 1, "rule labels contradicted": 1}
 
 
-def test_the_sample_follows_the_kinds_shares_and_gives_rare_types_more_than_theirs():
-    size, chance = 20_000, np.random.default_rng(0)
-    columns = {
+def made_up_pool(size, chance):
+    return {
         "draw": chance.integers(1 << 63, size=size, dtype=np.uint64),
         "group": np.where(chance.random(size) < 0.9, 0, chance.integers(1, 50, size)).astype(np.uint64),
         "sentence": np.arange(size, dtype=np.uint64),
         "kind": chance.integers(len(KIND_SHARES), size=size).astype(np.int8),
         "origin": np.zeros(size, np.int32),
         "row": np.arange(size),
+        "log_weight": np.zeros(size, np.float32),
     }
+
+
+def test_the_sample_follows_the_kinds_shares_and_gives_rare_types_more_than_theirs():
+    size, chance = 20_000, np.random.default_rng(0)
+    columns = made_up_pool(size, chance)
     rows = choose(pa.table(columns), 1000)["row"].to_numpy()
     assert np.bincount(columns["kind"][rows]) / 1000 == pytest.approx(list(KIND_SHARES.values()), abs=0.01)
     assert 0.1 < np.mean(columns["group"][rows] == 0) < 0.6
     assert choose(pa.table(columns).take(chance.permutation(size)), 1000)["row"].to_pylist() == list(rows)
+
+
+def test_a_mention_of_thrice_the_weight_is_thrice_as_likely():
+    columns = made_up_pool(40_000, np.random.default_rng(0))
+    columns["log_weight"][::2] = np.log(3)
+    rows = choose(pa.table(columns), 1000)["row"].to_numpy()
+    assert np.mean(rows % 2 == 0) == pytest.approx(0.75, abs=0.05)
+
+
+def first_words(*texts):
+    return pa.Table.from_pylist([{"text": text, "start": 0, "end": text.index(" ")} for text in texts])
+
+
+def test_likeness_favours_the_labelled_rows_sentences_and_mentions():
+    labelled = first_words(*["He scored 2 goals", "He told you so"] * 20)
+    mined = first_words(*["He scored 14 goals", "You told him so", "He stirred the soup"] * 20)
+    weigh = Likeness.between(labelled, mined).log_weights
+    match, soup = weigh(first_words("He SCORED 3 goals", "He stirred the soup"))
+    he, you = weigh(first_words("He told you", "You told he"))
+    assert match > soup and he > you
+    assert not Likeness.between(mined, mined).log_weights(mined).any()
+
+
+def test_teaching_favours_mentions_like_the_crowds_unless_unweighted(
+    ufet, teacher, run_build, read_build, write, out
+):
+    scenes = ["scored a goal for the team in match", "stirred the soup with a spoon on day"]
+    text = "\n\n".join(f"Then she {scene} {number}." for number in range(60) for scene in scenes)
+    row = {"left_context_token": [], "mention_span": "He", "y_str": ["person"]}
+    crowd = (row | {"right_context_token": f"{scenes[0]} {n}".split()} for n in range(100, 130))
+    labelled = write.text("train.json", "\n".join(map(json.dumps, crowd)))
+    run_build(out, "--text", write.text("news.txt", text), "--crowd", labelled)
+
+    def share_of_sport(*flags):
+        ufet("teach", "--teacher", teacher, "--shards", out, "--rows", 40, *flags)
+        return np.mean(["goal" in row["text"] for row in read_build(out).select(source="teacher")])
+
+    assert share_of_sport() > 0.85 and 0.25 < share_of_sport("--unweighted") < 0.75
 
 
 TEXT = "The surgeon met him in Lisbon. In fact, it rained."
