@@ -1,5 +1,7 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
 BIN := .venv/bin
+IS_RIGHT := -c 'import sys; sys.exit("%d.%d" % sys.version_info[:2] != "$(VERSION)")' 2>/dev/null
+PYTHON ?= python$(VERSION) python3 $$(uv python find $(VERSION) 2>/dev/null)
 
 .PHONY: demo test
 
@@ -13,14 +15,20 @@ test: .venv/.installed-test
 	$(BIN)/mypy
 	$(BIN)/pytest -n 2 --dist worksteal
 
-$(BIN)/pip:
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --upgrade pip
+# A .venv of another Python is made anew.
+ifneq ($(shell $(BIN)/python $(IS_RIGHT) && echo right),right)
+.PHONY: .venv/pyvenv.cfg
+endif
+.venv/pyvenv.cfg:
+	@for python in $(PYTHON); do $$python $(IS_RIGHT) && exec $$python -m venv --clear .venv; done; \
+	echo "ufet needs Python $(VERSION), the newest that Apache Beam runs on. Get it with" \
+	  "'uv python install $(VERSION)', 'pyenv install $(VERSION)' or from python.org, and run make again." \
+	  "To name one: make PYTHON=/path/to/python$(VERSION)" >&2; exit 1
 
-.venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/.installed: pyproject.toml constraints.txt .venv/pyvenv.cfg
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
 	touch $@
 
-.venv/.installed-test: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/.installed-test: pyproject.toml constraints.txt .venv/pyvenv.cfg
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[test]'
 	touch $@ .venv/.installed

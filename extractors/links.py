@@ -107,7 +107,9 @@ def link_head(mention: str, title: str) -> tuple[int, int] | None:
     """
     name = _WORD.findall(_fold(entity_name(title)))
     words = _WORD.findall(_fold(mention))
-    if not name or not any(all(map(_is_form_of, words[i:], name)) for i in range(len(words) - len(name) + 1)):
+    if not name or not any(
+        all(map(_is_form_of, words[i:], name, strict=False)) for i in range(len(words) - len(name) + 1)
+    ):
         return None
     boundary = _AFTER_HEAD.search(mention)
     phrase = list(_WORD.finditer(mention, 0, boundary.start() if boundary else len(mention)))

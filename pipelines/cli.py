@@ -1,6 +1,5 @@
 """The `ufet` command."""
 
-import gc
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +12,7 @@ if TYPE_CHECKING:
     from schemas.example import Example
 
 
-def _find_mentions(texts: Iterable[str]) -> Iterator[list["Example"]]:
+def _find_mentions(texts: Iterable[str]) -> Iterator[list[Example]]:
     """Handed to `predict`, whose own package may not import a parser."""
     from pipelines.plain_text import find_examples
 
@@ -74,9 +73,4 @@ for _command in (
 
 
 def main() -> None:
-    # Beam and torch make millions of objects as they load; the default would sweep them over and over.
-    gc.set_threshold(100_000)
-    try:
-        ufet()
-    finally:
-        gc.freeze()  # and once more on the way out
+    ufet.run_as_program()

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 from glob import has_magic
-from typing import IO, Any, TypeVar, cast
+from typing import IO, Any, cast
 
 import fsspec
 import orjson
@@ -29,7 +29,6 @@ _PARALLEL_REQUESTS = 16
 # Their errors share no base class, and they are optional imports.
 _CLOUD_CLIENTS = ("botocore", "aiobotocore", "aiohttp", "gcsfs", "google.auth", "google.api_core")
 _CODEC_ERRORS: Any = (zlib.error, isal_zlib.error, lzma.LZMAError)
-_Result = TypeVar("_Result")
 
 
 def locate(path: str) -> tuple[fsspec.AbstractFileSystem, str]:
@@ -119,7 +118,7 @@ def remove_tree(folder: str) -> None:
         filesystem.rm(inner, recursive=True)
 
 
-def at_once(function: Callable[[str], _Result], paths: Iterable[str]) -> list[_Result]:
+def at_once[Result](function: Callable[[str], Result], paths: Iterable[str]) -> list[Result]:
     """The result for each path, in order. An object store answers slowly, but many requests at a time."""
     paths = list(paths)
     if not paths or is_local(paths[0]):

@@ -46,7 +46,7 @@ class Manifest:
         files.write_json(f"{folder}/{FILE_NAME}", asdict(self))
 
     @classmethod
-    def read(cls, folder: str) -> "Manifest":
+    def read(cls, folder: str) -> Manifest:
         path = f"{folder}/{FILE_NAME}"
         if not files.exists(path):
             raise UfetError(f"{folder}: no {FILE_NAME}. Name a folder that `ufet build` has finished.")

@@ -1,4 +1,4 @@
 from typing_model.commands import main
 
 if __name__ == "__main__":
-    main(prog_name="python -m typing_model")
+    main.run_as_program("python -m typing_model")

@@ -1,5 +1,7 @@
 """`train`, `evaluate`, `score` and `predict`. Heavy libraries are imported only when a command runs."""
 
+import gc
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +22,17 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except UfetError as error:
             raise click.ClickException(" ".join(str(error).splitlines())) from error
+
+    def run_as_program(self, name: str | None = None) -> None:
+        """With settings that suit a process of ufet's own, and that a library may not force on its host."""
+        # ufet compiles no kernels, but torch would load their compiler all the same.
+        sys.modules.setdefault("triton", None)  # type: ignore[arg-type]
+        # Beam and torch make millions of objects as they load; the default would sweep them over and over.
+        gc.set_threshold(100_000)
+        try:
+            self(prog_name=name)
+        finally:
+            gc.freeze()  # and once more on the way out
 
 
 def _read_weights(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, float]:
@@ -54,7 +67,7 @@ def _predictor_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def _load(model: str, types: str | None, threshold: float | None, **options: Any) -> "Predictor":
+def _load(model: str, types: str | None, threshold: float | None, **options: Any) -> Predictor:
     from schemas.vocabulary import read_types
     from typing_model.run_folder import model_file
 

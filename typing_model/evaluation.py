@@ -35,7 +35,7 @@ class Judged:
     reciprocal_ranks: dict[str, float]
 
 
-def judge(predictor: "Predictor", scored: Iterable[tuple[Example, np.ndarray]]) -> list[Judged]:
+def judge(predictor: Predictor, scored: Iterable[tuple[Example, np.ndarray]]) -> list[Judged]:
     judged = []
     for example, scores in scored:
         count = min(len(scores), max(_BEST_KEPT, int(np.count_nonzero(scores > predictor.threshold))))
@@ -47,20 +47,20 @@ def judge(predictor: "Predictor", scored: Iterable[tuple[Example, np.ndarray]]) 
     return judged
 
 
-def _dense(predictor: "Predictor", row: Judged) -> np.ndarray:
+def _dense(predictor: Predictor, row: Judged) -> np.ndarray:
     scores = np.zeros(len(predictor.types), np.float32)
     scores[row.columns] = row.scores
     return scores
 
 
-def _best_scores(predictor: "Predictor", judged: Sequence[Judged]) -> tuple[np.ndarray, np.ndarray]:
+def _best_scores(predictor: Predictor, judged: Sequence[Judged]) -> tuple[np.ndarray, np.ndarray]:
     """Each mention's best scores, and which of them are of gold types."""
     golds = ([predictor.columns.get(name, -1) for name in row.example.types] for row in judged)
     is_gold = [np.isin(row.columns[:_BEST_KEPT], gold) for row, gold in zip(judged, golds, strict=True)]
     return np.stack([row.scores[:_BEST_KEPT] for row in judged]), np.stack(is_gold)
 
 
-def tune_threshold(predictor: "Predictor", judged: Sequence[Judged]) -> float:
+def tune_threshold(predictor: Predictor, judged: Sequence[Judged]) -> float:
     fallbacks = [predictor.fallback(_dense(predictor, row)) for row in judged]
     hits = [
         column is not None and predictor.types[column] in row.example.types
@@ -71,7 +71,7 @@ def tune_threshold(predictor: "Predictor", judged: Sequence[Judged]) -> float:
     return metrics.best_threshold(scores, is_gold, gold_counts, None if None in fallbacks else np.array(hits))
 
 
-def outcomes_of(predictor: "Predictor", judged: Sequence[Judged]) -> list[Outcome]:
+def outcomes_of(predictor: Predictor, judged: Sequence[Judged]) -> list[Outcome]:
     decisions = (frozenset(predictor.decide(_dense(predictor, row))) for row in judged)
     return [
         Outcome(frozenset(row.example.types), predicted, row.reciprocal_ranks)
@@ -79,7 +79,7 @@ def outcomes_of(predictor: "Predictor", judged: Sequence[Judged]) -> list[Outcom
     ]
 
 
-def report(predictor: "Predictor", judged: Sequence[Judged]) -> dict[str, Any]:
+def report(predictor: Predictor, judged: Sequence[Judged]) -> dict[str, Any]:
     """The paper's metrics, then the same by kind of mention and by a type's count in training."""
     outcomes = outcomes_of(predictor, judged)
     kinds = [kind_of(row.example.mention) for row in judged]
@@ -124,7 +124,7 @@ def read_tuning(pattern: str, gold: Sequence[Example]) -> list[Example]:
     return apart
 
 
-def labels_to_score(predictor: "Predictor", gold: Sequence[Example], pattern: str) -> list[str] | None:
+def labels_to_score(predictor: Predictor, gold: Sequence[Example], pattern: str) -> list[str] | None:
     """The labels of the gold file's ontology, if the model was trained for another label set."""
     labels = sorted({name for example in gold for name in example.types})
     ontology = built_in_ontology(labels)
@@ -151,7 +151,7 @@ def respell(examples: Sequence[Example], labels: list[str]) -> list[Example]:
     ]
 
 
-def choi_predictions(predictor: "Predictor", judged: Sequence[Judged]) -> dict[str, Any]:
+def choi_predictions(predictor: Predictor, judged: Sequence[Judged]) -> dict[str, Any]:
     """Example id to gold and predicted types. An id that is missing or taken gets the row's number."""
     written: dict[str, Any] = {}
     for number, row in enumerate(judged, 1):

@@ -130,4 +130,4 @@ def examples_of(table: pa.Table, with_types: bool) -> list[Example]:
     columns = [table[name].to_numpy().tolist() for name in ("text", "start", "end")]
     if with_types:
         columns.append([tuple(types) for types in table["types"].to_pylist()])
-    return list(map(Example, *columns))
+    return list(map(Example, *columns, strict=False))

@@ -21,7 +21,7 @@ class Outcome:
     predicted: frozenset[str]
     reciprocal_ranks: dict[str, float] | None = None
 
-    def only(self, keep: Callable[[str], bool]) -> "Outcome":
+    def only(self, keep: Callable[[str], bool]) -> Outcome:
         gold, predicted = frozenset(filter(keep, self.gold)), frozenset(filter(keep, self.predicted))
         return Outcome(gold, predicted, self.reciprocal_ranks)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 import numpy as np
@@ -19,13 +19,12 @@ from schemas.vocabulary import BINS
 if TYPE_CHECKING:
     from typing_model.predictor import Prediction
 
-T = TypeVar("T")
 _HEADINGS = {"precision": "P", "recall": "R", "f1": "F1", "mrr": "MRR"}
 _TOTALS = {"accuracy": "strict accuracy", "micro_f1": "micro F1", "calibration_error": "calibration error"}
 _SCORE_ROWS_A_GROUP = 512
 
 
-def progress(mentions: Iterable[T]) -> Iterable[T]:
+def progress[T](mentions: Iterable[T]) -> Iterable[T]:
     return tqdm(mentions, unit=" mentions", disable=None, leave=False)
 
 
@@ -77,7 +76,7 @@ def saving_scores(
             yield from rows
 
 
-def _json_line(prediction: "Prediction") -> bytes:
+def _json_line(prediction: Prediction) -> bytes:
     record = {
         "text": prediction.text,
         "start": prediction.start,
@@ -89,7 +88,7 @@ def _json_line(prediction: "Prediction") -> bytes:
     return orjson.dumps({"id": prediction.id, **record} if prediction.id else record) + b"\n"
 
 
-def write_predictions(predictions: Iterable["Prediction"], out: str | None, as_json: bool) -> None:
+def write_predictions(predictions: Iterable[Prediction], out: str | None, as_json: bool) -> None:
     if out:
         with files.write_atomically(out) as stream:
             for prediction in progress(predictions):

@@ -52,7 +52,7 @@ class Predictor:
         precision: str = "auto",
         *,
         exhaustive: bool = False,
-    ) -> "Predictor":
+    ) -> Predictor:
         """`precision` is auto, fp32, bf16 or int8. `exhaustive` makes LITE pass over its shortlist."""
         chosen = choose_device(device)
         model, card, _ = load_model(os.fspath(folder))
@@ -70,7 +70,7 @@ class Predictor:
             quantise(model)
         return cls(model.to(chosen), card, chosen, precision)
 
-    def with_types(self, labels: Sequence[str]) -> "Predictor":
+    def with_types(self, labels: Sequence[str]) -> Predictor:
         """The same model for another list of labels: plain words, or paths such as /person/artist."""
         other = copy(self)
         other._set_types(list(dict.fromkeys(labels)))

@@ -36,7 +36,7 @@ class Machine:
     processes: int = 1
 
     @classmethod
-    def start(cls, device: str | None, precision: str, workers: int | None) -> "Machine":
+    def start(cls, device: str | None, precision: str, workers: int | None) -> Machine:
         chosen = choose_device(device)
         processes = int(os.environ.get("WORLD_SIZE", 1))
         if processes > 1:

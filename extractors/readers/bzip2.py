@@ -48,7 +48,7 @@ def _decompress(data: bytes, start: int, stop: int) -> bytes | None:
     try:
         with indexed_bzip2.open(io.BytesIO(stream), parallelization=1) as reader:
             return reader.read()
-    except (ValueError, RuntimeError):
+    except ValueError, RuntimeError:
         return None
 
 

@@ -147,5 +147,5 @@ def render(name: str, values: list[str], named: dict[str, str]) -> str:
         return name.partition(":")[2].strip()
     try:
         return _RENDERERS.get(name, _argument(0))(values, named)
-    except (IndexError, ValueError):  # arguments are missing, or are not what the template takes
+    except IndexError, ValueError:  # arguments are missing, or are not what the template takes
         return HOLE

@@ -29,7 +29,7 @@ class Layout(NamedTuple):
     is_punctuated: bool
 
     @classmethod
-    def of(cls, text: str) -> "Layout":
+    def of(cls, text: str) -> Layout:
         sample = text[: 2 * _SAMPLE].replace("\r\n", "\n")[:_SAMPLE]
         lines = [line.strip() for line in sample.splitlines()]
         pairs = [(a, b) for a, b in pairwise(lines) if a and b]

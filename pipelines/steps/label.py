@@ -90,7 +90,9 @@ class _Labeller:
         links, entities = links.filter(numbers >= 0), index.entities(numbers[numbers >= 0])
         spans = zip(*(links[name].to_pylist() for name in ("text", "start", "end")), strict=True)
         anchors = [text[start:end] for text, start, end in spans]
-        heads = [head or (0, 0) for head in map(link_head, anchors, entities["title"].to_pylist())]
+        heads = [
+            head or (0, 0) for head in map(link_head, anchors, entities["title"].to_pylist(), strict=False)
+        ]
         offsets = np.array(heads, np.int32).reshape(-1, 2) + links["start"].to_numpy()[:, None]
         changed = {"head_start": offsets[:, 0], "head_end": offsets[:, 1], "candidates": entities["types"]}
         links = pa.table({**_columns(links), **changed, "entity": entities["title"]})

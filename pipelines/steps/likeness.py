@@ -26,7 +26,7 @@ class Likeness:
     in_mention: dict[str, float]
 
     @classmethod
-    def between(cls, labelled: pa.Table, mined: pa.Table) -> "Likeness":
+    def between(cls, labelled: pa.Table, mined: pa.Table) -> Likeness:
         sentences = list(_sentence_words(mined))
         in_sentence = _log_ratios(list(_sentence_words(labelled)), sentences)
         spread = float(np.std([_total(in_sentence, words, 0.5) for words in sentences] or [0]))

@@ -58,7 +58,7 @@ def run_chunk(job: TeachJob, number: int) -> None:
     )
     with _loading:
         teacher = _load_teacher(job)
-    examples = map(Example, *(rows[name].to_pylist() for name in ("text", "start", "end")))
+    examples = map(Example, *(rows[name].to_pylist() for name in ("text", "start", "end")), strict=False)
     counts: Counter[str] = Counter()
     joined = [
         join_views(scores, [teacher.columns[name] for name in rule or ()], teacher.threshold, counts)
@@ -91,7 +91,7 @@ def join_views(
 
 
 @lru_cache(maxsize=1)
-def _load_teacher(job: TeachJob) -> "Predictor":
+def _load_teacher(job: TeachJob) -> Predictor:
     from typing_model.predictor import Predictor
 
     teacher = Predictor.load(local_copy(job.teacher) if job.is_staged else job.teacher, job.device)

@@ -71,7 +71,7 @@ class Typer:
                     best[found] = max(value, best.get(found, 0))
             return list(best.values())
 
-        return pa.array(map(convert, labels.to_pylist(), scores.to_pylist()), scores.type)
+        return pa.array(map(convert, labels.to_pylist(), scores.to_pylist(), strict=False), scores.type)
 
     def passes_through(self, piece: Piece) -> bool:
         """Whether the file's labels are of the build's own ontology, so that its rows stay as they are."""

@@ -34,7 +34,7 @@ def with_exported_columns(example: Example, record: dict[str, Any]) -> Example:
 def _soft_targets(record: dict[str, Any], labels: tuple[str, ...]) -> dict[str, Any]:
     match record:
         case {"types": list(types), "scores": list(scores), "threshold": float(threshold) | int(threshold)}:
-            if len(types) != len(scores) or not all(map(_is_scored_type, types, scores)):
+            if len(types) != len(scores) or not all(map(_is_scored_type, types, scores, strict=False)):
                 raise ValueError("`scores` must hold a number from 0 to 1 for each of `types`")
             if labels == tuple(name for name, score in zip(types, scores, strict=True) if score >= threshold):
                 return {"types": types, "scores": scores, "threshold": threshold}

@@ -24,7 +24,7 @@ def exported(folder: str, digest: str) -> tuple[Weights, Tables]:
     path = cache_folder() / "spacy" / f"{digest}-{FORMAT_VERSION}.safetensors"
     try:
         weights = load(path.read_bytes())
-    except (OSError, SafetensorError):
+    except OSError, SafetensorError:
         weights = _export(folder)
         with suppress(UfetError), write_atomically(str(path)) as stream:  # a read-only cache only costs time
             stream.write(save(weights))

@@ -2,7 +2,6 @@
 
 from array import array
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -21,11 +20,8 @@ from extractors.tree import Tree
 MAX_CACHE_ENTRIES = 250_000
 MAX_CACHE_CHARACTERS = 20 * MAX_CACHE_ENTRIES
 
-Key = TypeVar("Key")
-Value = TypeVar("Value")
 
-
-class _Memo(dict[Key, Value], Generic[Key, Value]):
+class _Memo[Key, Value](dict[Key, Value]):
     """A cache whose hits run no Python code."""
 
     def __init__(self, compute: Callable[[Key], Value]) -> None:
