@@ -9,8 +9,8 @@ from itertools import islice
 
 from extractors.readers import READERS
 from extractors.records import Document, Record, Skipped, WrongFormatError
+from pipelines.build.settings import Filters
 from pipelines.runners.options import cores
-from pipelines.settings import Filters
 from schemas import files
 from schemas.manifest import Manifest
 
@@ -72,7 +72,7 @@ def read_peer(corpus: str, paths: list[str], limit: int | None) -> float:
 
 def build(corpus: str, paths: list[str], out: str, *more: str) -> float:
     """The whole command, with its start-up."""
-    command = [sys.executable, "-m", "pipelines", "build", "--out", out, f"--{corpus}", *paths, *more]
+    command = [sys.executable, "-m", "ufet", "build", "--out", out, f"--{corpus}", *paths, *more]
     began = time.perf_counter()
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     seconds = time.perf_counter() - began
@@ -89,7 +89,7 @@ def parse_with_spacy(corpus: str, paths: list[str]) -> float:
     """One process's rate, with loading left out, times the cores."""
     import spacy
 
-    from schemas.models import spacy_model_folder
+    from downloads.spacy_models import spacy_model_folder
 
     documents = (record for record in records(corpus, paths) if isinstance(record, Document))
     paragraphs = [paragraph for document in documents for paragraph in document.paragraphs]

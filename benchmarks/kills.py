@@ -24,12 +24,12 @@ import numpy as np
 from click.testing import CliRunner
 from scale import SYLLABLES, distinct_copy
 
-from pipelines.cli import ufet
 from pipelines.versions import ROOT
 from schemas import files, parquet
 from schemas.manifest import Manifest
+from ufet.cli import ufet
 
-DEMO = ROOT / "pipelines" / "data" / "demo"
+DEMO = ROOT / "ufet" / "data" / "demo"
 # Loaded by every process of the job. They count their changes together, in the size of one file.
 COUNTER = """
 import os, sys
@@ -97,7 +97,7 @@ class Trial:
         }
         workers = f"--direct_num_workers={stop.workers if stop else 1}"
         return subprocess.Popen(
-            [sys.executable, "-m", "pipelines", *map(str, [*self.arguments, out, workers])],
+            [sys.executable, "-m", "ufet", *map(str, [*self.arguments, out, workers])],
             env=os.environ | {name: str(value) for name, value in settings.items()},
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,

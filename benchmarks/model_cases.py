@@ -13,15 +13,16 @@ from torch.utils.data import DataLoader
 from schemas.example import Example
 from schemas.manifest import Manifest
 from schemas.tokens import tokenize
-from typing_model import Predictor, encoder
+from typing_model import Predictor
 from typing_model.groups import RowStream, shards_by_group
 from typing_model.hardware import choose_device, to_device
-from typing_model.loader import Labels, StageBatches
 from typing_model.models.interface import TypingModel
-from typing_model.plan import Stage
+from typing_model.models.parts import encoder
 from typing_model.settings import Settings
 from typing_model.store import load_model
-from typing_model.trainer import Machine, Trainer
+from typing_model.training.loader import Labels, StageBatches
+from typing_model.training.plan import Stage
+from typing_model.training.trainer import Machine, Trainer
 
 LOADED_ROWS = 200_000
 LEAST_SECONDS = 5

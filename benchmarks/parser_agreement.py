@@ -12,12 +12,12 @@ import numpy as np
 import spacy
 from threadpoolctl import threadpool_limits
 
+from downloads.spacy_models import spacy_model_folder
 from extractors.parsers import load_parser, resolve_parser
 from extractors.parsers.stock import tree_of
 from extractors.readers import READERS
 from extractors.records import Document
 from extractors.tree import Parser, Tree
-from schemas.models import spacy_model_folder
 
 MEASURES = ("head and label", "tag", "lemma", "sentence start")
 WARM_UP = ["The ferry left the harbour."]

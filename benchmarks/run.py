@@ -22,7 +22,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from pipelines.settings import CORPORA
+from pipelines.build.settings import CORPORA
 from schemas import files
 
 Rate = Callable[[], float]

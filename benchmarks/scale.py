@@ -28,8 +28,8 @@ import pyarrow as pa
 
 from extractors import mining
 from extractors.records import Document, Link
-from pipelines.job import BuildJob, Cache, Piece
-from pipelines.settings import Filters
+from pipelines.build.job import BuildJob, Cache, Piece
+from pipelines.build.settings import Filters
 from schemas import files, parquet
 from schemas.keys import text_keys
 from schemas.manifest import Manifest
@@ -107,7 +107,7 @@ def corpus(scratch: Path, types: str | None, times: int, **corpora: tuple[str, .
 
     costs = []
     for label, copies in (("1x", "0"), (f"{times}x", "*")):
-        command = [sys.executable, "-m", "pipelines", "build", "--out", scratch / label]
+        command = [sys.executable, "-m", "ufet", "build", "--out", scratch / label]
         command += [f"--{flag}={scratch}/input/{copies}/{flag}" for flag in corpora if corpora[flag]]
         command += [f"--types={types}"] * bool(types)
         costs.append(measure(command))
@@ -164,7 +164,7 @@ def join(scratch: Path, entities: int, redirects: int, links: int) -> None:
 @main.command(hidden=True)
 @click.argument("scratch", type=click.Path(path_type=Path))
 def run_join(scratch: Path) -> None:
-    from pipelines.build import steps
+    from pipelines.build.run import steps
     from pipelines.runners.launch import run_job
 
     run_job(join_job(scratch), steps()[1:], (), tasks=len(join_job(scratch).pieces()))

@@ -1,1 +1,1 @@
-"""Beam jobs, recipes, reports and the `ufet` command."""
+"""Beam jobs, the dataset folder that they write, and the tools that read it."""

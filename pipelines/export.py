@@ -9,8 +9,8 @@ import orjson
 import xxhash
 from tqdm import tqdm
 
-from pipelines.card import CORPORA
-from pipelines.shard_rows import labelled_batches, threshold_of
+from pipelines.dataset.card import CORPORA
+from pipelines.dataset.rows import labelled_batches, threshold_of
 from schemas import files
 from schemas.errors import UfetError
 from schemas.labelled import release_file_name

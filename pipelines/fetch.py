@@ -7,13 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from pipelines.downloads import Download, download, read_page
+from downloads.http import Download, download, read_page
+from downloads.spacy_models import SPACY_MODELS, spacy_model_folder
 from schemas import files
 from schemas.errors import UfetError
-from schemas.models import SPACY_MODELS, spacy_model_folder
-from typing_model.settings import RECIPES
+from typing_model.settings import MODELS
 
-_BACKBONES = {name: recipe.backbone for name, recipe in RECIPES.items() if recipe.backbone}
+_BACKBONES = {name: defaults.backbone for name, defaults in MODELS.items() if defaults.backbone}
 _FIGER_MAP = (
     "https://raw.githubusercontent.com/xiaoling/figer/cec0d29baaadd6c893195988884ee340261388a4"
     "/src/main/resources/edu/washington/cs/figer/analysis/types.map"

@@ -6,7 +6,7 @@ from pathlib import Path
 import xxhash
 
 ROOT = Path(__file__).parent.parent
-PACKAGES = ("schemas", "extractors", "typing_model", "pipelines")
+PACKAGES = ("schemas", "downloads", "extractors", "typing_model", "pipelines", "ufet")
 
 
 def mining_version() -> str:
@@ -16,12 +16,12 @@ def mining_version() -> str:
         "schemas/tokens.py",
         "schemas/keys.py",
         "schemas/tables.py",
-        "pipelines/steps/mine.py",
+        "pipelines/build/steps/mine.py",
     )
 
 
 def labelling_version() -> str:
-    return _digest("schemas", "pipelines/steps")
+    return _digest("schemas", "pipelines/build/steps")
 
 
 def code_version() -> str:

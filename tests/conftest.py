@@ -10,13 +10,13 @@ os.environ.update(NO_GCE_CHECK="true", AWS_EC2_METADATA_DISABLED="true", OMP_NUM
 
 @pytest.fixture(scope="session")
 def demo():
-    return Path(__file__).parent.parent / "pipelines" / "data" / "demo"
+    return Path(__file__).parent.parent / "ufet" / "data" / "demo"
 
 
 @pytest.fixture(scope="session")
 def ufet():
     """Run the command in this process. Returns its output; `fails` expects one clean error instead."""
-    from pipelines.cli import ufet as command
+    from ufet.cli import ufet as command
 
     def run(*arguments, fails=False):
         result = CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False)

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from schemas.errors import UfetError
-from typing_model.settings import GROUPS, RECIPES, TEMPLATES, Settings
+from typing_model.settings import GROUPS, MODELS, TEMPLATES, Settings
 
 if TYPE_CHECKING:
-    from typing_model.predictor import Predictor
+    from typing_model.prediction.predictor import Predictor
 
 
 class Commands(click.Group):
@@ -72,7 +72,7 @@ def _load(model: str, types: str | None, threshold: float | None, **options: Any
     from typing_model.run_folder import model_file
 
     path, labels = model_file(model), read_types(types) if types else None  # before the slow import
-    from typing_model.predictor import Predictor
+    from typing_model.prediction.predictor import Predictor
 
     predictor = Predictor.load(path, **options)
     if threshold is not None:
@@ -83,7 +83,7 @@ def _load(model: str, types: str | None, threshold: float | None, **options: Any
 @click.command()
 @click.option("--shards", required=True, metavar="DIR", help="The folder that `ufet build` wrote.")
 @click.option("--out", required=True, metavar="MODEL", help="The folder to write the model to.")
-@click.option("--model", type=_choice(*RECIPES), default="compact", show_default=True)
+@click.option("--model", type=_choice(*MODELS), default="compact", show_default=True)
 @click.option("--epochs", type=_POSITIVE, help="Passes over the crowd rows, or else over the largest group.")
 @click.option("--max-steps", type=click.IntRange(0), help="Steps in all, in place of --epochs.")
 @click.option("--pretrain-rows", type=click.IntRange(0), help="Teacher or rule rows to learn from first.")
@@ -123,9 +123,9 @@ def train(shards: str, out: str, **options: Any) -> None:
     if options["epochs"] is not None and options["max_steps"] is not None:
         raise click.UsageError("Give --epochs or --max-steps, not both.")
     settings = Settings(**{name: options.pop(name) for name in Settings.__dataclass_fields__})
-    from typing_model import training
+    from typing_model.training import run
 
-    if best := training.train(shards, out, settings, **options)["best"]:
+    if best := run.train(shards, out, settings, **options)["best"]:
         dev = f"dev F1 {best['f1']:.1%} at " if "f1" in best else ""
         click.echo(f"{out}: {dev}threshold {best['threshold']:.3f}, from step {best['step']:,}")
 
@@ -151,24 +151,25 @@ def evaluate(
     if tune_on and options["threshold"] is not None:
         raise click.UsageError("Give --threshold or --tune-on, not both.")
     from schemas import files
-    from typing_model import evaluation, output
+    from typing_model.evaluation import judging
+    from typing_model.prediction import output
 
     output.protect_inputs([predictions, scores], [gold, tune_on, options["types"]])
-    examples = evaluation.read_gold(gold)
-    tuning = evaluation.read_tuning(tune_on, examples) if tune_on else []
+    examples = judging.read_gold(gold)
+    tuning = judging.read_tuning(tune_on, examples) if tune_on else []
     predictor = _load(model, **options)
-    if not options["types"] and (labels := evaluation.labels_to_score(predictor, examples, gold)):
+    if not options["types"] and (labels := judging.labels_to_score(predictor, examples, gold)):
         predictor = predictor.with_types(labels)
     if tuning:
-        scored = predictor.scored(output.progress(evaluation.respell(tuning, predictor.types)))
-        predictor.threshold = evaluation.tune_threshold(predictor, evaluation.judge(predictor, scored))
-    scored = predictor.scored(output.progress(evaluation.respell(examples, predictor.types)))
+        scored = predictor.scored(output.progress(judging.respell(tuning, predictor.types)))
+        predictor.threshold = judging.tune_threshold(predictor, judging.judge(predictor, scored))
+    scored = predictor.scored(output.progress(judging.respell(examples, predictor.types)))
     if scores:
         scored = output.saving_scores(scores, predictor.types, scored)
-    judged = evaluation.judge(predictor, scored)
+    judged = judging.judge(predictor, scored)
     if predictions:
-        files.write_json(predictions, evaluation.choi_predictions(predictor, judged))
-    output.print_metrics(evaluation.report(predictor, judged), as_json)
+        files.write_json(predictions, judging.choi_predictions(predictor, judged))
+    output.print_metrics(judging.report(predictor, judged), as_json)
 
 
 @click.command()
@@ -176,9 +177,10 @@ def evaluate(
 @_json
 def score(predictions: str, as_json: bool) -> None:
     """Score a file of PREDICTIONS in Choi's format."""
-    from typing_model import evaluation, metrics, output
+    from typing_model.evaluation import judging, metrics
+    from typing_model.prediction import output
 
-    output.print_metrics(metrics.summarise(list(evaluation.read_predictions(predictions))), as_json)
+    output.print_metrics(metrics.summarise(list(judging.read_predictions(predictions))), as_json)
 
 
 @click.command()
@@ -207,7 +209,8 @@ def predict(
         raise click.UsageError("Give sentences or --input, one of the two.")
     if find_mentions and finder is None:
         raise UfetError("--find-mentions needs a parser: run it as `ufet predict`")
-    from typing_model import mentions, output
+    from typing_model import mentions
+    from typing_model.prediction import output
 
     output.protect_inputs([out], [*inputs, options["types"]])
     examples = mentions.read_mentions(sentences, inputs, finder if find_mentions else None)

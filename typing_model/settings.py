@@ -7,7 +7,7 @@ TEMPLATES = ("taxonomic", "contextual", "substitution")
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Defaults:
     """One model's defaults. Counts of rows are limits for a CPU; a GPU takes the whole data."""
 
     implementation: str
@@ -36,8 +36,8 @@ _RECURRENT = {
     "crowd_epochs": None,
 }
 
-RECIPES = {
-    "compact": Recipe(
+MODELS = {
+    "compact": Defaults(
         "typing_model.models.compact:Compact",
         options=("backbone", "context_layers"),
         backbone="sentence-transformers/all-MiniLM-L6-v2",
@@ -51,7 +51,7 @@ RECIPES = {
         cpu_teacher_rows=150_000,
         cpu_rule_rows=8_000,
     ),
-    "base": Recipe(
+    "base": Defaults(
         "typing_model.models.base:Base",
         options=("backbone",),
         backbone="FacebookAI/roberta-base",
@@ -62,9 +62,9 @@ RECIPES = {
         crowd_epochs=3,
         rule_loss_weight=0.25,
     ),
-    "bilstm": Recipe("typing_model.models.recurrent:BiLstm", **_RECURRENT),  # type: ignore[arg-type]
-    "attentive": Recipe("typing_model.models.recurrent:Attentive", **_RECURRENT),  # type: ignore[arg-type]
-    "lite": Recipe(
+    "bilstm": Defaults("typing_model.models.recurrent:BiLstm", **_RECURRENT),  # type: ignore[arg-type]
+    "attentive": Defaults("typing_model.models.recurrent:Attentive", **_RECURRENT),  # type: ignore[arg-type]
+    "lite": Defaults(
         "typing_model.models.lite:Lite",
         options=("backbone", "shortlist", "candidates", "template", "margin", "dependency_weight", "blend"),
         backbone="cross-encoder/nli-MiniLM2-L6-H768",
@@ -102,14 +102,16 @@ class Settings:
     blend: float | None = None
 
     @property
-    def recipe(self) -> Recipe:
-        return RECIPES[self.model]
+    def defaults(self) -> Defaults:
+        return MODELS[self.model]
 
     @property
     def backbone_name(self) -> str:
-        return self.backbone or self.recipe.backbone or ""
+        return self.backbone or self.defaults.backbone or ""
 
     def unused_options(self) -> list[str]:
         """The settings given that this model has no use for."""
-        special = {option for recipe in RECIPES.values() for option in recipe.options}
-        return sorted(name for name in special - set(self.recipe.options) if getattr(self, name) is not None)
+        special = {option for defaults in MODELS.values() for option in defaults.options}
+        return sorted(
+            name for name in special - set(self.defaults.options) if getattr(self, name) is not None
+        )

@@ -1,4 +1,4 @@
-"""A model on disk: one safetensors file with its weights and its card, so that it is replaced in one step."""
+"""A model on disk: one safetensors file with weights and header, so that it is replaced in one step."""
 
 import pkgutil
 from dataclasses import asdict, dataclass, field
@@ -14,15 +14,15 @@ from schemas import files
 from schemas.errors import UfetError
 from typing_model.models.interface import Task, TypingModel
 from typing_model.run_folder import model_file
-from typing_model.settings import RECIPES
+from typing_model.settings import MODELS
 
 FORMAT_VERSION = 1
 DEFAULT_THRESHOLD = 0.5
-_CARD, _WEIGHTS = "card", "weights."
+_HEADER, _WEIGHTS = "card", "weights."
 
 
 @dataclass
-class Card:
+class Header:
     """All that a model needs besides its weights."""
 
     model: str
@@ -39,32 +39,32 @@ class Card:
 
 
 def model_class(name: str) -> type[TypingModel]:
-    return pkgutil.resolve_name(RECIPES[name].implementation)
+    return pkgutil.resolve_name(MODELS[name].implementation)
 
 
-def save_model(path: str, model: TypingModel, card: Card, extra: dict[str, Tensor] | None = None) -> None:
+def save_model(path: str, model: TypingModel, header: Header, extra: dict[str, Tensor] | None = None) -> None:
     # Copied, because safetensors refuses weights that share memory.
     tensors = {_WEIGHTS + name: value.to("cpu", copy=True) for name, value in model.state_dict().items()}
-    described = bytearray(orjson.dumps(asdict(card), option=orjson.OPT_NON_STR_KEYS))
-    tensors |= {_CARD: torch.frombuffer(described, dtype=torch.uint8), **(extra or {})}
+    described = bytearray(orjson.dumps(asdict(header), option=orjson.OPT_NON_STR_KEYS))
+    tensors |= {_HEADER: torch.frombuffer(described, dtype=torch.uint8), **(extra or {})}
     with files.write_atomically(path) as stream:
         stream.write(safetensors.torch.save({name: value.contiguous() for name, value in tensors.items()}))
 
 
-def load_model(folder_or_file: str) -> tuple[TypingModel, Card, dict[str, Tensor]]:
-    """The model, its card, and whatever else was saved with it."""
+def load_model(folder_or_file: str) -> tuple[TypingModel, Header, dict[str, Tensor]]:
+    """The model, its header, and whatever else was saved with it."""
     path = model_file(folder_or_file)
     try:
         with files.open_raw(path) as stream:
             tensors = safetensors.torch.load(stream.read())
-        stored = orjson.loads(tensors.pop(_CARD).numpy().tobytes())
+        stored = orjson.loads(tensors.pop(_HEADER).numpy().tobytes())
         if stored["format_version"] > FORMAT_VERSION:
             raise UfetError(f"{path}: format {stored['format_version']} needs a newer release of ufet")
-        card = Card(**stored)
-        model = card.build()
+        header = Header(**stored)
+        model = header.build()
         names = [name for name in tensors if name.startswith(_WEIGHTS)]
         model.load_state_dict({name.removeprefix(_WEIGHTS): tensors.pop(name) for name in names})
     except (SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
         cause = f"{type(error).__name__}: {str(error).splitlines()[0]}"
         raise UfetError(f"{path}: damaged, or not a model that ufet wrote ({cause})") from error
-    return model.eval(), card, tensors
+    return model.eval(), header, tensors

@@ -10,9 +10,10 @@ from pathlib import Path
 
 import xxhash
 
+from downloads.cache import cache_folder, fetch_once
+from downloads.spacy_models import spacy_model_folder
 from extractors.tree import Parser
 from schemas.errors import UfetError
-from schemas.models import cache_folder, fetch_once, spacy_model_folder
 
 PARSERS = ("spacy", "stanza")
 DEVICES = ("auto", "cpu", "cuda")

@@ -11,8 +11,8 @@ from typing import Any
 
 import apache_beam as beam
 
-from pipelines.job import Step
 from pipelines.runners import remote_worker
+from pipelines.runners.step import Step
 from pipelines.versions import code_version
 from schemas.errors import UfetError
 

@@ -14,9 +14,9 @@ from apache_beam.options.pipeline_options import (
     TestOptions,
 )
 
-from pipelines.job import Step
 from pipelines.runners import dataflow, graph, local
 from pipelines.runners.options import load_dask_runner, runner_name
+from pipelines.runners.step import Step
 from schemas.errors import UfetError
 
 _MOST_DASK_PARTITIONS = 128  # its shuffle makes tasks faster than the partitions grow

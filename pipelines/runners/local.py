@@ -17,9 +17,9 @@ from apache_beam.options.pipeline_options import DirectOptions, PipelineOptions
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 from apache_beam.transforms.environments import SubprocessSDKEnvironment
 
-from pipelines.job import Step
 from pipelines.runners import graph
 from pipelines.runners.options import cores
+from pipelines.runners.step import Step
 from schemas.errors import UfetError
 
 _WORKER_MODULE = "pipelines.runners.local_worker"

@@ -4,10 +4,10 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+from downloads.cache import cache_folder, fetch_once
 from extractors.parsers import ParserSettings, load_parser
 from extractors.tree import Parser
 from schemas import files
-from schemas.models import cache_folder, fetch_once
 
 
 def stage(path: str, target: str) -> str:

@@ -173,7 +173,7 @@ def stored_flags(demo, demo_flags, store):
 def command_line():
     """`ufet` as a process of its own, from this very tree: the arguments for `subprocess`."""
 
-    def command(*arguments, launcher=("-m", "pipelines")):
+    def command(*arguments, launcher=("-m", "ufet")):
         return {
             "args": [sys.executable, *map(str, [*launcher, *arguments])],
             "env": {**os.environ, "PYTHONPATH": str(ROOT)},

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from distributed import Client
 
-from pipelines.folder import BuildFolder
+from pipelines.dataset.folder import BuildFolder
 from pipelines.runners import graph
 from schemas import files
 from typing_model.groups import RowStream

@@ -164,9 +164,7 @@ def test_an_installed_wheel_stages_the_same_code(service, store, stored_flags, t
     pip("wheel", "--wheel-dir", tmp_path, source)
     shutil.unpack_archive(next(tmp_path.glob("*.whl")), site, "zip")
 
-    launcher = (
-        f"{ANONYMOUS}from pipelines import cli\nassert cli.__file__.startswith({str(site)!r})\ncli.main()"
-    )
+    launcher = f"{ANONYMOUS}from ufet import cli\nassert cli.__file__.startswith({str(site)!r})\ncli.main()"
     flags = ["--out", f"{store}/wheel", *stored_flags, *service.flags, "--template_location=gs://staging/job"]
     settings = {**os.environ, "PYTHONPATH": str(site)}
     subprocess.run([sys.executable, "-c", launcher, "build", *flags], cwd=tmp_path, env=settings, check=True)

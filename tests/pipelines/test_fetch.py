@@ -15,9 +15,9 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from pipelines import tool_commands
 from pipelines.fetch import fetch
 from schemas.errors import UfetError
+from ufet.commands import tools as tool_commands
 
 SHARD = bytes(range(256)) * 8
 COMMIT = "a" * 40
@@ -181,6 +181,6 @@ def test_a_backbone_comes_without_its_other_formats(server, tmp_path):
     # A process of its own, because the Hub client reads its settings when it is imported.
     settings = {key: value for key, value in os.environ.items() if not key.startswith("HF_")}
     settings |= {"HF_ENDPOINT": server.url, "HF_HOME": str(tmp_path), "HF_HUB_DISABLE_TELEMETRY": "1"}
-    command = [sys.executable, "-c", "from pipelines.tool_commands import fetch; fetch()", "base"]
+    command = [sys.executable, "-c", "from ufet.commands.tools import fetch; fetch()", "base"]
     folder = subprocess.check_output(command, env=settings, text=True).strip()
     assert sorted(os.listdir(folder)) == names[:2]

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import pytest
 
-from pipelines import build, inputs
-from pipelines.folder import BuildFolder
-from pipelines.steps import mine
+from pipelines.build import inputs
+from pipelines.build import run as build
+from pipelines.build.steps import mine
+from pipelines.dataset.folder import BuildFolder
 from schemas import files
 
 NURSE, PILOT, JUDGE = "The nurse smiled.", "The pilot waved.", "The judge left."
@@ -71,7 +72,7 @@ def test_another_parser_or_rule_version_parses_again(run_build, out, corpus, mon
     assert run_build(out, *corpus).manifest.parser["arithmetic"] == "int16"
     stock = run_build(out, *corpus, "--parser-arithmetic", "fp32")
     assert (stock.parsed, stock.manifest.parser["arithmetic"]) == (2, "fp32")
-    for module in ("pipelines.build", "pipelines.inputs"):
+    for module in ("pipelines.build.run", "pipelines.build.inputs"):
         monkeypatch.setattr(f"{module}.mining_version", lambda: "a later release")
     assert run_build(out, *corpus, "--parser-arithmetic", "fp32").parsed == 2
 

@@ -4,11 +4,11 @@ from pathlib import Path
 import click
 import pytest
 
-from pipelines.cli import ufet as commands
-from pipelines.recipe import read_recipe
+from ufet.cli import ufet as commands
+from ufet.recipe import read_recipe
 
 ROOT = Path(__file__).parents[2]
-RECIPES = sorted([*ROOT.glob("recipes/*.toml"), *ROOT.glob("pipelines/data/demo/*.toml")])
+RECIPES = sorted([*ROOT.glob("recipes/*.toml"), *ROOT.glob("ufet/data/demo/*.toml")])
 
 
 @pytest.mark.parametrize("path", RECIPES, ids=lambda path: path.stem)

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from pipelines.job import BuildJob, Cache, Piece
-from pipelines.settings import Filters
-from pipelines.steps import row_keys, thin
-from pipelines.steps.entities import NO_ENTITY, EntityIndex, write_entities
-from pipelines.steps.shards import even_bounds
+from pipelines.build.job import BuildJob, Cache, Piece
+from pipelines.build.settings import Filters
+from pipelines.build.steps import row_keys, thin
+from pipelines.build.steps.entities import NO_ENTITY, EntityIndex, write_entities
+from pipelines.build.steps.shards import even_bounds
 from schemas import files, parquet
 from schemas.keys import mix, text_key, text_keys
 from schemas.tables import PAGE

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from pipelines.steps.likeness import Likeness
-from pipelines.steps.sample import KIND_SHARES, choose
-from pipelines.steps.teach import LEAST_SCORE, join_views
+from pipelines.teach.likeness import Likeness
+from pipelines.teach.sample import KIND_SHARES, choose
+from pipelines.teach.scoring import LEAST_SCORE, join_views
 from schemas.example import Example
 from schemas.tokens import sentence_key
 from typing_model import Predictor
@@ -177,7 +177,7 @@ def test_the_spacy_component_agrees_with_the_predictor(teacher):
     import spacy
     from spacy.tokens import DocBin
 
-    from schemas.models import spacy_model_folder
+    from downloads.spacy_models import spacy_model_folder
 
     nlp = spacy.load(spacy_model_folder("en_core_web_sm"))
     nlp.add_pipe("ufet", config={"model": str(teacher)})

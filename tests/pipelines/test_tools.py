@@ -14,8 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
 
-from pipelines import tool_commands
-from pipelines.card import dataset_card
+from pipelines.dataset.card import dataset_card
 from pipelines.export import export_ufet
 from pipelines.inspection import inspect_build
 from schemas.errors import UfetError
@@ -23,6 +22,7 @@ from schemas.labelled import read_labelled, release_source, split_in_name
 from schemas.manifest import Manifest, Shard
 from schemas.tables import SHARD, SOURCES
 from schemas.vocabulary import read_types
+from ufet.commands import tools as tool_commands
 
 TYPES = ["person", "location", "city", "doctor", "surgeon", "graphics_card"]
 MARKUP = "<script>alert(1)</script> [bold]\x1b[2J"

@@ -2,8 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from downloads.cache import fetch_once
+from downloads.spacy_models import spacy_model_folder
 from schemas.errors import UfetError
-from schemas.models import fetch_once, spacy_model_folder
 
 
 def pipeline(folder):

@@ -9,10 +9,10 @@ from schemas.errors import UfetError
 from schemas.manifest import Manifest
 from typing_model import groups
 from typing_model.groups import RowStream, shards_by_group
-from typing_model.loader import Labels, StageBatches
-from typing_model.losses import ranking_loss, typing_loss
-from typing_model.plan import Stage, make_plan
+from typing_model.models.parts.losses import ranking_loss, typing_loss
 from typing_model.settings import Settings
+from typing_model.training.loader import Labels, StageBatches
+from typing_model.training.plan import Stage, make_plan
 
 
 def numbered(count, corpus="text", prefix="", **fields):

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from typing_model.label_sets import LabelSet
+from typing_model.evaluation.metrics import Outcome, best_threshold, calibration_error, summarise
 from typing_model.mentions import kind_of
-from typing_model.metrics import Outcome, best_threshold, calibration_error, summarise
-from typing_model.vectors import read_glove, read_spacy
+from typing_model.models.parts.vectors import read_glove, read_spacy
+from typing_model.prediction.label_sets import LabelSet
 
 
 def outcome(gold, predicted, ranks=None):

@@ -8,18 +8,18 @@ import transformers
 from schemas.errors import UfetError
 from schemas.example import Example
 from typing_model import Predictor
-from typing_model.encoder import packed_states
+from typing_model.evaluation.metrics import Outcome, macro_scores
 from typing_model.hardware import has_int8
-from typing_model.implications import Implications, count_implications
-from typing_model.int8 import Int8Linear
 from typing_model.mentions import parse_braces
-from typing_model.metrics import Outcome, macro_scores
 from typing_model.models.interface import Task
-from typing_model.pieces import padded
-from typing_model.settings import RECIPES, Settings
+from typing_model.models.parts.encoder import packed_states
+from typing_model.models.parts.implications import Implications, count_implications
+from typing_model.models.parts.subwords import padded
+from typing_model.prediction.int8 import Int8Linear
+from typing_model.settings import MODELS, Settings
 from typing_model.store import load_model, model_class
 
-every_model = pytest.mark.parametrize("name", RECIPES)
+every_model = pytest.mark.parametrize("name", MODELS)
 needs_int8 = pytest.mark.skipif(not has_int8(torch.device("cpu")), reason="int8 needs an x86 CPU")
 
 
@@ -146,8 +146,8 @@ def test_int8_is_close_to_fp32_for_small_and_large_rows_alike():
 def test_bf16_trains_and_predicts(name, trained, shards, toy):
     from schemas.manifest import Manifest
     from typing_model.groups import RowStream, shards_by_group
-    from typing_model.plan import Stage
-    from typing_model.trainer import Machine, Trainer
+    from typing_model.training.plan import Stage
+    from typing_model.training.trainer import Machine, Trainer
 
     exact, rounded = (Predictor.load(trained(name), "cpu", precision) for precision in ("fp32", "bf16"))
     difference = np.abs(exact.score(examples(toy, 4)) - rounded.score(examples(toy, 4)))

@@ -9,8 +9,10 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from typing_model import Predictor, trainer, training
+from typing_model import Predictor
 from typing_model.settings import Settings
+from typing_model.training import run as training
+from typing_model.training import trainer
 
 
 @pytest.fixture

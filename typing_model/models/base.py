@@ -7,13 +7,13 @@ import torch
 from torch import Tensor, nn
 
 from schemas.example import Example
-from typing_model.backbone import WIDTH_MULTIPLE, fetch_backbone, rebuild_backbone
-from typing_model.encoder import freeze_lowest, is_packable, packed_states
-from typing_model.implications import count_implications
-from typing_model.loader import Inputs
 from typing_model.models.interface import OnePassModel, Task, mean_rows
-from typing_model.pieces import Pieces, Subwords, padded
+from typing_model.models.parts.backbone import WIDTH_MULTIPLE, fetch_backbone, rebuild_backbone
+from typing_model.models.parts.encoder import freeze_lowest, is_packable, packed_states
+from typing_model.models.parts.implications import count_implications
+from typing_model.models.parts.subwords import Pieces, Subwords, padded
 from typing_model.settings import Settings
+from typing_model.training.loader import Inputs
 
 _AUTO_CLASS = "AutoModelForMaskedLM"
 _LEFT, _RIGHT, _REPEATED = 56, 40, 12  # pieces of context, and of the mention when it is said again

@@ -9,9 +9,9 @@ from torch import Tensor, nn
 
 from schemas.errors import UfetError
 from schemas.example import Example
-from typing_model.backbone import WIDTH_MULTIPLE
-from typing_model.encoder import is_packable, packed_states
-from typing_model.pieces import Pieces, Subwords, padded
+from typing_model.models.parts.backbone import WIDTH_MULTIPLE
+from typing_model.models.parts.encoder import is_packable, packed_states
+from typing_model.models.parts.subwords import Pieces, Subwords, padded
 
 _LEFT, _RIGHT, _REPEATED, _LABEL = 48, 32, 32, 16  # pieces of context, of the mention said again, of a label
 _LABELS_A_ROW = 32

@@ -9,11 +9,11 @@ from torch import Tensor, nn
 
 from schemas.example import Example
 from schemas.vocabulary import BINS, FINE, bin_of
-from typing_model.implications import Implications
-from typing_model.label_sets import built_in_ontology, nouns_meaning
-from typing_model.loader import Encode, Inputs, Labels
-from typing_model.losses import typing_loss
+from typing_model.models.parts.implications import Implications
+from typing_model.models.parts.losses import typing_loss
+from typing_model.prediction.label_sets import built_in_ontology, nouns_meaning
 from typing_model.settings import Settings
+from typing_model.training.loader import Encode, Inputs, Labels
 
 Scorer = Callable[[Inputs], Tensor]
 _NAMES_FITTED = 3000

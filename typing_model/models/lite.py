@@ -13,17 +13,17 @@ from schemas.errors import UfetError
 from schemas.example import Example
 from schemas.ontology import OTHER
 from schemas.vocabulary import BINS, bin_of
-from typing_model.backbone import fetch_backbone, rebuild_backbone
-from typing_model.encoder import drop_no_attention, freeze_lowest, is_packable
 from typing_model.hardware import to_device
-from typing_model.label_sets import parents
-from typing_model.loader import Inputs, Labels
-from typing_model.losses import ranking_loss
 from typing_model.models.entailment import Entailment, Question, entailment_class
 from typing_model.models.interface import Scorer, Task, TypingModel
+from typing_model.models.parts.backbone import fetch_backbone, rebuild_backbone
+from typing_model.models.parts.encoder import drop_no_attention, freeze_lowest, is_packable
+from typing_model.models.parts.losses import ranking_loss
+from typing_model.prediction.label_sets import parents
 from typing_model.run_folder import require_vocabulary
 from typing_model.settings import Settings
-from typing_model.store import Card, load_model
+from typing_model.store import Header, load_model
+from typing_model.training.loader import Inputs, Labels
 
 _AUTO_CLASS = "AutoModelForSequenceClassification"
 _DEFAULTS = {
@@ -61,7 +61,7 @@ class Lite(TypingModel):
         drop_no_attention(backbone)
         self.entailment = Entailment(backbone, spec)
         self.shortlist = (
-            Card(**spec["shortlist"]).build().requires_grad_(False) if spec["shortlist"] else None
+            Header(**spec["shortlist"]).build().requires_grad_(False) if spec["shortlist"] else None
         )
         self.encode = _unchanged
         self._names = task.names()
@@ -70,10 +70,10 @@ class Lite(TypingModel):
 
     @classmethod
     def create(cls, task: Task, settings: Settings, sample: Sequence[Example]) -> Self:
-        proposer, card = None, None
+        proposer, header = None, None
         if settings.shortlist:
-            proposer, card, _ = load_model(settings.shortlist)
-            require_vocabulary(f"--shortlist {settings.shortlist}", card.types, task.types)
+            proposer, header, _ = load_model(settings.shortlist)
+            require_vocabulary(f"--shortlist {settings.shortlist}", header.types, task.types)
             if isinstance(proposer, Lite):
                 raise UfetError(f"--shortlist {settings.shortlist}: name a one-pass model, not a lite one")
         elif settings.blend or settings.candidates:
@@ -82,8 +82,8 @@ class Lite(TypingModel):
         given = {name: value for name in _DEFAULTS if (value := getattr(settings, name)) is not None}
         spec |= _DEFAULTS | given
         spec["entailment"] = entailment_class(pretrained.config, settings.backbone_name)
-        spec["shortlist"] = asdict(card) if card else None
-        spec["shared"] = card is not None and is_packable(pretrained)
+        spec["shortlist"] = asdict(header) if header else None
+        spec["shared"] = header is not None and is_packable(pretrained)
         model = cls(task, spec, pretrained)
         if model.shortlist and proposer:
             model.shortlist.load_state_dict(proposer.state_dict())

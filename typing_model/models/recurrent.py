@@ -12,11 +12,11 @@ from torch.nn import functional
 from schemas.example import Example
 from schemas.tokens import tokenize
 from typing_model.hardware import autocast, has_bf16
-from typing_model.loader import Inputs
 from typing_model.models.interface import OnePassModel, Task, mean_rows
-from typing_model.pieces import Pieces, padded, span_mask
+from typing_model.models.parts.subwords import Pieces, padded, span_mask
+from typing_model.models.parts.vectors import load_vectors
 from typing_model.settings import Settings
-from typing_model.vectors import load_vectors
+from typing_model.training.loader import Inputs
 
 _CONTEXT = 25  # tokens on each side
 _POSITION, _HIDDEN, _ATTENTION = 50, 100, 100

@@ -11,9 +11,9 @@ import orjson
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
+from downloads.cache import cache_folder
 from schemas.errors import UfetError
 from schemas.files import write_atomically
-from schemas.models import cache_folder
 
 FORMAT_VERSION = 1
 Weights = dict[str, np.ndarray]

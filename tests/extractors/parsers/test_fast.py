@@ -9,13 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.parser_agreement import agreement
+from downloads.spacy_models import spacy_model_folder
 from extractors.parsers import resolve_parser
 from extractors.parsers.fast import parser as fast_parser
 from extractors.parsers.fast.export import exported
 from extractors.parsers.fast.network import apply
 from extractors.parsers.fast.products import compiled, pack
 from extractors.parsers.fast.tokenizer import Tokenizer
-from schemas.models import spacy_model_folder
 
 
 @pytest.fixture(scope="module")

@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import spacy
 
+from downloads.spacy_models import spacy_model_folder
 from extractors.parsers import ParserSettings, load_parser, resolve_parser
 from extractors.parsers.batches import pieces
 from extractors.parsers.stock import StockSpacy, is_universal, tree_of
 from schemas.errors import UfetError
-from schemas.models import spacy_model_folder
 
 
 @pytest.fixture(params=["fast", "stock"])

@@ -1,0 +1,1 @@
+"""Files that are fetched once and kept: the cache, spaCy's pipelines and HTTP downloads."""

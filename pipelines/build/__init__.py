@@ -1,0 +1,1 @@
+"""The build job: mine a corpus once, and label it into shards."""

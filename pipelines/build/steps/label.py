@@ -1,0 +1,171 @@
+"""Give one piece's cached mentions their types, and leave a small key for each row that has some."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import compress
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from extractors.links import link_head
+from extractors.rules.namesakes import is_namesake
+from pipelines.build.job import BuildJob, Piece
+from pipelines.build.settings import Filters
+from pipelines.build.steps import row_keys
+from pipelines.build.steps.entities import NO_ENTITY, load_index
+from pipelines.build.steps.gather import held_out_name, read_held_out
+from pipelines.build.steps.typer import Typed, Typer
+from schemas import files, parquet
+from schemas.keys import Keys, find, mix, share_of_range, text_key, text_keys
+from schemas.tables import SHARD, SOURCES, SPLITS
+
+
+class Task(NamedTuple):
+    number: int
+    piece: Piece
+    buckets: int
+
+
+def plan(job: BuildJob) -> list[Task]:
+    buckets = row_keys.bucket_count(job)
+    return [Task(number, piece, buckets) for number, piece in enumerate(row_keys.pieces_with_rows(job))]
+
+
+def run(job: BuildJob, task: Task) -> None:
+    stem = row_keys.labelled_stem(job, task.number)
+    if files.exists(f"{stem}.json"):
+        return
+    labeller = _Labeller(job, task.piece)
+    found = [np.empty(0, row_keys.ROW_KEY)]
+    with parquet.table_writer(f"{stem}.parquet", SHARD) as writer:
+        for rows, keys in labeller.mined() if task.piece.is_parsed else labeller.labelled():
+            keys["piece"], keys["row"] = task.number, np.arange(writer.rows, writer.rows + len(rows))
+            writer.write(rows)
+            found.append(keys)
+    row_keys.write_buckets(f"{stem}.keys", np.concatenate(found), task.buckets)
+    files.write_json(f"{stem}.json", {"drops": +labeller.drops, "unknown": labeller.unknown})
+
+
+def splits_of(doc_keys: Keys, filters: Filters) -> Any:
+    """For each document, the index of its split. All its mentions go together."""
+    draw = share_of_range(doc_keys)
+    return np.select([draw < filters.dev_share, draw >= 1 - filters.test_share], [1, 2], 0)
+
+
+class _Labeller:
+    def __init__(self, job: BuildJob, piece: Piece) -> None:
+        self.job, self.piece, self.typer = job, piece, Typer(job)
+        self.held_out, self.excluded = read_held_out(f"{job.work}/{held_out_name(job)}")
+        self.drops: Counter[str] = Counter()
+        self.unknown: Counter[str] = Counter()
+
+    def mined(self) -> Iterator[tuple[pa.Table, Any]]:
+        for table in parquet.read_groups(self.job.cache.table(self.piece, "mentions")):
+            is_ruled = pc.is_in(table["kind"], pa.array(["nominal", "link"]))
+            self.drops.update(parquet.value_counts(table["doubt"].filter(is_ruled)))
+            table = table.filter(pc.and_(is_ruled, table["doubt"].is_null()))
+            table = self._keep(
+                table, find(self.held_out, table["sentence_key"].to_numpy()) < 0, "held_out_sentence"
+            )
+            is_link = table["target"].is_valid()
+            for source, rows in (
+                ("head_word", table.filter(pc.invert(is_link))),
+                ("wiki_definition", self._joined(table.filter(is_link))),
+            ):
+                if len(rows):
+                    splits = splits_of(rows["doc_key"].to_numpy(), self.job.filters)
+                    typed = self.typer.mined(rows["candidates"])
+                    yield self._finish(rows, typed, source, splits, "not_in_vocabulary", is_capped=True)
+
+    def _joined(self, links: pa.Table) -> pa.Table:
+        """The links that the policy allows, with their entity, its types as candidates, and their head."""
+        if not len(links):
+            return links
+        index = load_index(self.job.work)
+        targets = links["target"].combine_chunks().dictionary_encode()
+        numbers = index.numbers(text_keys(targets.dictionary.to_pylist()))[targets.indices.to_numpy()]
+        self.drops.update({reason: int((numbers == code).sum()) for code, reason in NO_ENTITY.items()})
+        links, entities = links.filter(numbers >= 0), index.entities(numbers[numbers >= 0])
+        spans = zip(*(links[name].to_pylist() for name in ("text", "start", "end")), strict=True)
+        anchors = [text[start:end] for text, start, end in spans]
+        heads = [
+            head or (0, 0) for head in map(link_head, anchors, entities["title"].to_pylist(), strict=False)
+        ]
+        offsets = np.array(heads, np.int32).reshape(-1, 2) + links["start"].to_numpy()[:, None]
+        changed = {"head_start": offsets[:, 0], "head_end": offsets[:, 1], "candidates": entities["types"]}
+        links = pa.table({**_columns(links), **changed, "entity": entities["title"]})
+        has_head = offsets[:, 1] > offsets[:, 0]
+        links = self._keep(links, has_head, "anchor_is_not_the_name")
+        is_meant = [
+            not is_namesake(anchor, types)
+            for anchor, types in zip(
+                compress(anchors, has_head), links["candidates"].to_pylist(), strict=True
+            )
+        ]
+        return self._keep(links, np.array(is_meant, bool), "namesake")
+
+    def labelled(self) -> Iterator[tuple[pa.Table, Any]]:
+        piece, first = self.piece, 0
+        assert piece.source and piece.split
+        is_distant = piece.corpus == "crowd" and piece.source != "crowd"
+        is_as_given = self.typer.passes_through(piece)
+        is_exported_gold = is_distant and piece.source == "kb" and self.job.ontology is not None
+        barred = self.excluded if (is_as_given and not is_distant) or is_exported_gold else self.held_out
+        for table in parquet.read_groups(self.job.cache.table(piece, "labelled")):
+            keys = mix(
+                text_keys(table["text"].to_pylist()), table["start"], table["end"], SPLITS.index(piece.split)
+            )
+            if is_as_given:  # its place in the file makes even a repeated row a row of its own
+                keys = mix(keys, text_keys(table["doc_id"].to_pylist()), np.arange(first, first + len(table)))
+            first += len(table)
+            table = pa.table({**_columns(table), "span_key": keys, "phrase_key": keys, "doc_key": keys})
+            if piece.split == "train":
+                table = self._keep(
+                    table, find(barred, table["sentence_key"].to_numpy()) < 0, "held_out_sentence"
+                )
+            if len(table):
+                typed = self.typer.labelled(piece, table["types"], self.unknown)
+                scores = self.typer.scores(piece, table["types"], table["scores"])
+                table = pa.table({**_columns(table), "scores": scores})
+                yield self._finish(
+                    table, typed, piece.source, SPLITS.index(piece.split), "no_known_label", is_capped=False
+                )
+
+    def _finish(
+        self, table: pa.Table, typed: Typed, source: str, splits: Any, reason: str, is_capped: bool
+    ) -> tuple[pa.Table, Any]:
+        keys = np.zeros(len(table), row_keys.ROW_KEY)
+        keys["id"] = mix(table["span_key"].to_numpy(), text_key(source), typed.type_key)
+        corpora = pa.repeat(self.piece.corpus, len(table))
+        if not self.piece.is_parsed:  # the rows of an export keep the id and the corpus that they had
+            exported_ids = bytes.fromhex("".join(table["id"].drop_null().to_pylist()))
+            keys["id"][table["id"].is_valid().to_numpy()] = np.frombuffer(exported_ids, ">u8")
+            corpora = table["corpus"].fill_null(self.piece.corpus)
+        keys["type"] = mix(typed.type_key, text_key(source)) if is_capped else keys["id"]
+        keys["phrase"], keys["doc"] = table["phrase_key"], table["doc_key"]
+        keys["partition"] = SOURCES.index(source) * len(SPLITS) + splits
+        keys["is_negative"] = typed.is_negative
+        columns = {**_columns(table), "types": typed.types, "corpus": corpora}
+        rows = self._keep(shard_rows(keys["id"], columns), typed.has_types, reason)
+        return rows, keys[typed.has_types]
+
+    def _keep(self, table: pa.Table, mask: Any, reason: str) -> pa.Table:
+        dropped = len(table) - int(mask.sum())
+        self.drops[reason] += dropped
+        return table.filter(mask) if dropped else table
+
+
+def shard_rows(ids: Keys, columns: dict[str, Any]) -> pa.Table:
+    """A table with the shard schema; columns that are not given are null."""
+    digits = pa.py_buffer(ids.astype(">u8").tobytes().hex().encode())
+    columns = {
+        **columns,
+        "id": pa.Array.from_buffers(pa.binary(16), len(ids), [None, digits]).cast(pa.string()),
+    }
+    return pa.table({f.name: columns.get(f.name, pa.nulls(len(ids), f.type)) for f in SHARD}, SHARD)
+
+
+def _columns(table: pa.Table) -> dict[str, Any]:
+    return dict(zip(table.column_names, table.columns, strict=True))

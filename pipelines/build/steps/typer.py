@@ -1,0 +1,123 @@
+"""From mined nouns and the labels of labelled files to the types of a build."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pipelines.build.job import BuildJob, Piece
+from pipelines.build.steps.vocabulary import nouns_of_label
+from schemas import files
+from schemas.keys import Keys, text_keys
+from schemas.ontology import OTHER
+
+
+class Typed(NamedTuple):
+    """For each row of a table."""
+
+    types: pa.Array
+    type_key: Keys  # of the first noun that counted; the cap on a type goes by it
+    has_types: Any
+    is_negative: Any  # labelled /other only because the ontology has no place for its noun
+
+
+class Typer:
+    def __init__(self, job: BuildJob) -> None:
+        self._ontology = job.ontology
+        self._nouns: frozenset[str] | None = None
+        if job.has_types or not job.ontology:
+            name = "given_types" if job.has_types else "vocabulary"
+            self._nouns = frozenset(files.read_json(f"{job.work}/{name}.json"))
+
+    def mined(self, candidates: pa.ChunkedArray) -> Typed:
+        def convert(names: list[str], rows: int) -> tuple[Iterable[str], str, bool]:
+            nouns = self._known(names)
+            types = self._types(nouns)
+            is_negative = bool(nouns) and not types
+            return (OTHER,) if is_negative else types, "".join(nouns[:1]), is_negative
+
+        return _by_distinct_list(candidates, convert)
+
+    def labelled(self, piece: Piece, labels: pa.ChunkedArray, unknown: Counter[str]) -> Typed:
+        """Counts in `unknown` each label that the file's ontology, or the vocabulary, does not have."""
+
+        def convert(names: list[str], rows: int) -> tuple[Iterable[str], str, bool]:
+            types: list[str] = []
+            for name in names:
+                found = self._label_types(piece, name)
+                if found is None:
+                    unknown[name] += rows
+                types += found or ()
+            return dict.fromkeys(types), " ".join(sorted(set(types))), False
+
+        return _by_distinct_list(labels, convert)
+
+    def scores(self, piece: Piece, labels: pa.ChunkedArray, scores: pa.ChunkedArray) -> pa.Array:
+        """A teacher's scores in step with the types of `labelled`. Of labels that merge, the best counts."""
+        if scores.null_count == len(scores):
+            return scores.combine_chunks()
+        types_of = cache(lambda label: self._label_types(piece, label) or ())
+
+        def convert(names: list[str], values: list[float] | None) -> list[float] | None:
+            if values is None:
+                return None
+            best: dict[str, float] = {}
+            for name, value in zip(names, values, strict=True):
+                for found in types_of(name):
+                    best[found] = max(value, best.get(found, 0))
+            return list(best.values())
+
+        return pa.array(map(convert, labels.to_pylist(), scores.to_pylist(), strict=False), scores.type)
+
+    def passes_through(self, piece: Piece) -> bool:
+        """Whether the file's labels are of the build's own ontology, so that its rows stay as they are."""
+        if self._ontology is None:
+            return piece.corpus == "crowd"
+        return piece.corpus == self._ontology.name or self._ontology.name not in ("figer", "ontonotes")
+
+    def _label_types(self, piece: Piece, label: str) -> Iterable[str] | None:
+        is_own = self._ontology and (piece.corpus == "crowd" or self.passes_through(piece))
+        if self._ontology and is_own and (own := self._ontology.canonical(label)):
+            return (own,)
+        nouns = nouns_of_label(piece, label)
+        if nouns is None:
+            return None
+        types = self._types(self._known(nouns))
+        return types if types or self._ontology or piece.corpus != "crowd" else None
+
+    def _known(self, nouns: Iterable[str]) -> list[str]:
+        return [noun for noun in nouns if self._nouns is None or noun in self._nouns]
+
+    def _types(self, nouns: list[str]) -> list[str]:
+        if self._ontology is None:
+            return nouns
+        # A compound says more than its head: a "sea lion" is not what "lion" maps to.
+        compounds = [noun for noun in nouns if "_" in noun and self._ontology.labels_for(noun)]
+        covered = {compound.rpartition("_")[2] for compound in compounds}
+        return list(
+            dict.fromkeys(t for noun in nouns if noun not in covered for t in self._ontology.labels_for(noun))
+        )
+
+
+def _by_distinct_list(
+    lists: pa.ChunkedArray, convert: Callable[[list[str], int], tuple[Iterable[str], str, bool]]
+) -> Typed:
+    """Python sees each distinct list once, with the number of rows that hold it."""
+    encoded = pc.binary_join(lists, "\n").combine_chunks().dictionary_encode()
+    indices = encoded.indices.to_numpy()
+    counts = np.bincount(indices).tolist()
+    converted = [
+        convert(joined.split(), rows)
+        for joined, rows in zip(encoded.dictionary.to_pylist(), counts, strict=True)
+    ]
+    types = pa.array([list(entry[0]) for entry in converted], pa.list_(pa.string()))
+    return Typed(
+        types.take(indices),
+        text_keys(entry[1] for entry in converted)[indices],
+        (types.value_lengths().to_numpy() > 0)[indices],
+        np.array([entry[2] for entry in converted], bool)[indices],
+    )

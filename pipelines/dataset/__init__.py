@@ -1,0 +1,1 @@
+"""A dataset's folder: its lock, its commit, its card and its rows."""

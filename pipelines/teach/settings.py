@@ -1,0 +1,14 @@
+"""What a user can ask of `teach`, with the defaults."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class TeachSettings:
+    teacher: str
+    shards: str
+    rows: int | None = None
+    device: str | None = None
+    seed: int = 0
+    unweighted: bool = False
+    beam_options: tuple[str, ...] = ()

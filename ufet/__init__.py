@@ -1,0 +1,1 @@
+"""The front door: commands, recipes, the spaCy component and the Python API."""

@@ -1,0 +1,3 @@
+from ufet.cli import main
+
+main()
