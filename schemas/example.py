@@ -1,6 +1,7 @@
 """A mention in its sentence, as labelled files, shards and models pass it around."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,3 +15,10 @@ class Example:
     @property
     def mention(self) -> str:
         return self.text[self.start : self.end]
+
+
+@dataclass(frozen=True, slots=True)
+class ExampleWithColumns(Example):
+    """From a file that gives more of a shard row than the mention and its types."""
+
+    columns: dict[str, Any] = field(default_factory=dict, compare=False)

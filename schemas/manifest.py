@@ -6,7 +6,7 @@ from typing import Any
 from schemas import files
 from schemas.errors import UfetError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FILE_NAME = "manifest.json"
 
 
@@ -36,6 +36,7 @@ class Manifest:
     mention_files: list[dict[str, Any]] = field(default_factory=list)
     mined_keys: list[str] = field(default_factory=list)  # of the cached units in use
     held_out_file: str | None = None  # hashes of the sentences that no mined row may hold
+    descriptions: dict[str, str] = field(default_factory=dict)  # of those types that were given one
     teacher: dict[str, Any] | None = None
     format_version: int = FORMAT_VERSION
 

@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-SOURCES = ("head_word", "wiki_definition", "kb", "crowd", "teacher")
+SOURCES = ("head_word", "wiki_definition", "kb", "crowd", "teacher", "written")
 SPLITS = ("train", "dev", "test")
 MENTION_KINDS = ("nominal", "name", "pronoun", "link")
 
@@ -21,6 +21,9 @@ SHARD = pa.schema(
         ("types", pa.list_(pa.string())),
         ("scores", pa.list_(pa.float32())),
         ("entity", pa.string()),
+        # Verdicts on a short list of types, as a user would write them. They need not be in the vocabulary.
+        ("true_types", pa.list_(pa.string())),
+        ("false_types", pa.list_(pa.string())),
     ]
 )
 

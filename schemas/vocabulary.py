@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Mapping
 
 from schemas import files
 from schemas.errors import UfetError
@@ -25,7 +26,8 @@ _FINE_NAMES = """
 """
 FINE = tuple(_FINE_NAMES.split())
 # Signs of a table, JSON, a bulleted or numbered list, a count or a trailing comment.
-_NOT_ONE_TYPE = re.compile(r'[\x00-\x1f,;|"\[\]{}]|^(?:[-*•]|\d+[.)])\s|\s(?:#|\d+$)|:(?:\s|$)')
+_NOT_ONE_TYPE = re.compile(r'[\x00-\x1f,;|"\[\]{}]|^(?:[-*•]|\d+[.)])\s|\s(?:#|\d+$)')
+_COLON = re.compile(r":(?:\s+|$)")
 _BIN_BY_TYPE = dict.fromkeys(GENERAL, "general") | dict.fromkeys(FINE, "fine")
 
 
@@ -35,24 +37,55 @@ def bin_of(type_name: str) -> str:
 
 def normalise_type(name: str) -> str:
     """The stored spelling of a type: lower case, with `_` between words."""
-    return "_".join(name.lower().split())
+    return "_".join(unicodedata.normalize("NFC", name).lower().split())
+
+
+def split_description(entry: str) -> tuple[str, str]:
+    """The stored name in `name: synonyms, or a description`, and what follows the colon."""
+    name, *description = _COLON.split(entry, maxsplit=1)
+    return normalise_type(name), " ".join("".join(description).split())
+
+
+def described_types(entries: Iterable[str] | Mapping[str, str]) -> dict[str, str]:
+    """Each type's stored name and its description, if it has one, from names as a program gives them."""
+    if isinstance(entries, str):
+        raise UfetError(f"the types must be a list, such as [{entries[:60]!r}]")
+    if isinstance(entries, Mapping):
+        entries = [f"{name}: {description or ''}" for name, description in entries.items()]
+    types: dict[str, str] = {}
+    for entry in entries:
+        name, description = split_description(entry) if isinstance(entry, str) else ("", "")
+        if not name:
+            raise UfetError(f"{entry!r} is not the name of a type")
+        types[name] = types.get(name) or description
+    if not types:
+        raise UfetError("the list of types is empty")
+    return types
+
+
+def read_described_types(path: str) -> dict[str, str]:
+    """One type a line, in order. Empty lines, repeats and `#` comments are passed over."""
+    entries = []
+    for number, line in enumerate(files.read_lines(path), 1):
+        # A spreadsheet's one column may come with quotes and empty cells.
+        entry = line.strip(' \t,;"\ufeff')
+        if entry.startswith("#") or not entry.strip():
+            continue
+        name, *description = _COLON.split(entry, maxsplit=1)
+        is_heading_or_count = description and not re.search(r"[^\W\d]", description[0])
+        if is_heading_or_count or not name.strip() or _NOT_ONE_TYPE.search(name):
+            raise UfetError(
+                f"{path}, line {number}: {line[:60]!r} is not one type; write one on each line, "
+                "as `name` or `name: synonyms, or a description`"
+            )
+        entries.append(entry)
+    if not entries:
+        raise UfetError(f"{path}: holds no types; write one on each line")
+    return described_types(entries)
 
 
 def read_types(path: str) -> list[str]:
-    """One type a line, in order. Empty lines, repeats and `#` comments are passed over."""
-    types: dict[str, None] = {}
-    for number, line in enumerate(files.read_lines(path), 1):
-        # A spreadsheet's one column may come with quotes and empty cells.
-        name = unicodedata.normalize("NFC", line).strip(' \t,;"\ufeff')
-        if name.startswith("#"):
-            continue
-        if _NOT_ONE_TYPE.search(name):
-            raise UfetError(f"{path}, line {number}: {line[:60]!r} is not one type; write one on each line")
-        if name := normalise_type(name):
-            types[name] = None
-    if not types:
-        raise UfetError(f"{path}: holds no types; write one on each line")
-    return list(types)
+    return list(read_described_types(path))
 
 
 def types_text(types: list[str]) -> str:

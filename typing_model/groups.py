@@ -17,7 +17,7 @@ from schemas.manifest import Manifest, Shard
 from schemas.tables import SOURCES
 from typing_model.settings import GROUPS
 
-CORPORA = ("gigaword", "text", "wikipedia", "wikilinks", "web", "figer", "ontonotes", "crowd")
+CORPORA = ("gigaword", "text", "wikipedia", "wikilinks", "web", "figer", "ontonotes", "crowd", "written")
 # Row groups shuffled together. With about 8,192 rows in each, this bounds the loader's memory.
 POOL_BLOCKS = 16
 _COLUMNS = ["text", "start", "end", "types", "scores"]

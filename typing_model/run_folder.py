@@ -15,15 +15,6 @@ RECORD = "training.json"
 TENSORBOARD = "tensorboard"
 
 
-def model_file(folder_or_file: str) -> str:
-    path = (
-        folder_or_file if folder_or_file.endswith(".safetensors") else f"{folder_or_file.rstrip('/')}/{BEST}"
-    )
-    if not files.exists(path):
-        raise UfetError(f"{folder_or_file}: no model here. Name a folder that `ufet train` wrote.")
-    return path
-
-
 def file_fingerprint(path: str) -> str:
     """Of a large file's size and 64 evenly spaced parts: enough to tell two models or vector files apart."""
     size = files.size(path) if files.exists(path) else 0

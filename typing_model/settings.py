@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-GROUPS = ("crowd", "head_word", "linking", "teacher")
+GROUPS = ("crowd", "head_word", "linking", "teacher", "written")
 TEMPLATES = ("taxonomic", "contextual", "substitution")
 
 

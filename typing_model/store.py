@@ -12,8 +12,8 @@ from torch import Tensor
 
 from schemas import files
 from schemas.errors import UfetError
+from typing_model.locate import model_file
 from typing_model.models.interface import Task, TypingModel
-from typing_model.run_folder import model_file
 from typing_model.settings import MODELS
 
 FORMAT_VERSION = 1

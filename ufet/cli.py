@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from typing_model import commands as model_commands
-from ufet.commands import jobs, tools
+from ufet.commands import build, teach, tools
 
 if TYPE_CHECKING:
     from schemas.example import Example
@@ -52,7 +52,7 @@ def demo(ctx: click.Context, out: str) -> None:
 @ufet.command()
 @click.argument("sentence")
 @click.option("--types", metavar="FILE", help="Also say which types this vocabulary lacks.")
-@jobs.parser_options
+@build.parser_options
 def explain(sentence: str, types: str | None, **parser: Any) -> None:
     """Show what each rule takes from a sentence or drops, and why."""
     from extractors.parsers import load_parser, resolve_parser
@@ -65,8 +65,8 @@ def explain(sentence: str, types: str | None, **parser: Any) -> None:
 
 
 for _command in (
-    *(jobs.build, jobs.teach),
-    *(model_commands.train, model_commands.evaluate, model_commands.score, model_commands.predict),
+    *(build.build, teach.teach),
+    *model_commands.main.commands.values(),
     *(tools.fetch, tools.inspect, tools.export),
 ):
     ufet.add_command(_command)

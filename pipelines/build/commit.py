@@ -41,8 +41,10 @@ def commit_build(
     drops.update(dealt["drops"])
     unknown = _add_labelling_drops(job, drops)
     shard_markers = [shards.marker(job, shard) for shard in shards.plan(job)]
+    given_types = files.read_json(f"{job.work}/given_types.json") or {}
     manifest = Manifest(
         types=types,
+        descriptions={name: description for name, description in given_types.items() if description},
         shards=[Shard(**entry) for entry in files.at_once(files.read_json, shard_markers)],
         ontology=job.ontology.name if job.ontology else "ufet",
         fingerprint=job.fingerprint,

@@ -19,6 +19,7 @@ from pipelines.versions import mining_version
 from schemas import files, labelled
 from schemas.errors import UfetError
 from schemas.keys import fingerprint
+from schemas.labelled.written import PACKAGED, PACKAGED_FILES
 
 _LINKING_CORPORA = ("wikipedia", "wikilinks", "web")
 
@@ -40,6 +41,8 @@ def find_inputs(
     for corpus, arguments in settings.inputs.items():
         for argument in arguments:
             pattern, split = labelled.split_of(argument) if corpus in LABELLED else (argument, None)
+            if corpus == "written":
+                pattern, split = PACKAGED_FILES if pattern == PACKAGED else pattern, split or "train"
             pattern = files.absolute(pattern)
             paths = [path for path in files.expand(pattern) if path == pattern or not is_output(path)]
             if not paths:
@@ -143,4 +146,6 @@ def _labelled_source(entry: Input, settings: BuildSettings) -> str:
             f"{entry.path}: its name does not say whether it is train, dev or test. "
             f"Give it as --{entry.corpus} {entry.path}:train (or :dev, :test)."
         )
+    if entry.corpus == "written":
+        return "written"
     return (labelled.release_source(entry.path) or "crowd") if entry.corpus == "crowd" else "kb"

@@ -16,7 +16,7 @@ from schemas.errors import UfetError
 from schemas.keys import fingerprint
 from schemas.manifest import Manifest
 from schemas.ontology import BUILT_IN, load_ontology
-from schemas.vocabulary import read_types
+from schemas.vocabulary import read_described_types
 
 # Below these sizes, starting worker processes would take longer than the work.
 _BYTES_TO_MINE_FOR_A_WORKER = 1_000_000
@@ -48,7 +48,7 @@ def build(settings: BuildSettings) -> BuildResult:
     earlier = folder.manifest()
     inputs = input_files.find_inputs(settings, folder.holds, earlier.inputs if earlier else [])
     _check(settings, inputs, folder)
-    types = read_types(settings.types) if settings.types else None
+    types = read_described_types(settings.types) if settings.types else None
     ontology = None if settings.ontology.lower() == "ufet" else load_ontology(settings.ontology)
     parser = None
     if any(entry.corpus in CORPORA for entry in inputs):
@@ -59,7 +59,13 @@ def build(settings: BuildSettings) -> BuildResult:
     name = fingerprint(
         [mining_version(), labelling_version()],
         sorted((entry.corpus, entry.path, entry.digest, entry.split or "") for entry in inputs),
-        [parser, settings.links, settings.filters, types, settings.cache and cache.folder],
+        [
+            parser,
+            settings.links,
+            settings.filters,
+            types and [*types.items()],
+            settings.cache and cache.folder,
+        ],
         ontology
         and (ontology.name if ontology.name in BUILT_IN else input_files.digest_of(settings.ontology)),
         settings.freebase_map and input_files.digest_of(settings.freebase_map),

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 CORPORA = ("gigaword", "text", "wikipedia", "wikilinks", "web")
-LABELLED = ("crowd", "figer", "ontonotes")
+LABELLED = ("crowd", "figer", "ontonotes", "written")
 
 
 @dataclass(frozen=True)

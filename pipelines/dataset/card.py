@@ -35,6 +35,7 @@ CORPORA = {
         "Labelled files in the layout of the UFET release (Choi et al. 2018)",
         "Those of the files; the release quotes Gigaword, OntoNotes and web pages",
     ),
+    "written": Corpus("Model-written sentences with model-written labels", "ufet's own set is Apache-2.0"),
 }
 _UNKNOWN_CORPUS = Corpus("Not recorded", "Not recorded")
 _HOW_LABELLED = {
@@ -42,6 +43,7 @@ _HOW_LABELLED = {
     "wiki_definition": "The first sentence of the linked Wikipedia article, by rule",
     "kb": "Knowledge-base labels",
     "crowd": "Taken from labelled files",
+    "written": "Written by a language model, with the sentence",
     "teacher": "A model's predictions, with their scores",
 }
 _USE = """\
@@ -54,6 +56,7 @@ _USE = """\
 | `head_start`, `head_end`, `kind` | The head word's offsets; nominal, name, pronoun or link |
 | `types`, `scores` | The types, with `_` between words; in teacher rows, a probability for each |
 | `entity` | The linked Wikipedia title, or null |
+| `true_types`, `false_types` | In written rows, verdicts on a short list of types as users name them |
 
 ## Loading
 

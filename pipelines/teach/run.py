@@ -22,7 +22,7 @@ from schemas import files
 from schemas.errors import UfetError
 from schemas.keys import fingerprint
 from schemas.manifest import Manifest, Shard
-from typing_model.run_folder import model_file
+from typing_model.locate import model_file
 
 DEFAULT_ROWS = {"cpu": 75_000, "cuda": 5_000_000}
 _CHUNK_ROWS = {"cpu": 1_000, "cuda": 50_000}

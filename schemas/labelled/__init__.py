@@ -1,11 +1,9 @@
 """Labelled files in every published layout, read as examples in natural text."""
 
-from schemas.labelled.exported import ExportedExample
 from schemas.labelled.names import release_file_name, release_source, split_in_name, split_of
 from schemas.labelled.reader import NotLabelledError, read_labelled
 
 __all__ = [
-    "ExportedExample",
     "NotLabelledError",
     "read_labelled",
     "release_file_name",

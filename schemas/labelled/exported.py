@@ -1,18 +1,12 @@
 """The extra keys of a line that `ufet export` wrote, by which a build gets its shard row back."""
 
 import re
-from dataclasses import dataclass, field
 from typing import Any
 
-from schemas.example import Example
+from schemas.example import Example, ExampleWithColumns
 from schemas.tables import MENTION_KINDS
 
 _ROW_ID = re.compile(r"[0-9a-f]{16}")
-
-
-@dataclass(frozen=True, slots=True)
-class ExportedExample(Example):
-    columns: dict[str, Any] = field(default_factory=dict, compare=False)
 
 
 def with_exported_columns(example: Example, record: dict[str, Any]) -> Example:
@@ -28,7 +22,7 @@ def with_exported_columns(example: Example, record: dict[str, Any]) -> Example:
             case {"head_start": int(start), "head_end": int(end)} if 0 <= start <= end <= len(example.text):
                 columns |= {"head_start": start, "head_end": end}
     columns |= _soft_targets(record, example.types)
-    return ExportedExample(example.text, example.start, example.end, example.types, example.id, columns)
+    return ExampleWithColumns(example.text, example.start, example.end, example.types, example.id, columns)
 
 
 def _soft_targets(record: dict[str, Any], labels: tuple[str, ...]) -> dict[str, Any]:

@@ -3,8 +3,14 @@
 import re
 
 _SPLITS = ("train", "dev", "test")
-# The release's `el_` files mix definition and knowledge-base labels; `el_kb_` and `teacher_` are ufet's own.
-_PREFIXES = {"head_word": "headword_", "kb": "el_kb_", "wiki_definition": "el_", "teacher": "teacher_"}
+# The release's `el_` files mix definition and knowledge-base labels; `el_kb_` and the last two are ufet's.
+_PREFIXES = {
+    "head_word": "headword_",
+    "kb": "el_kb_",
+    "wiki_definition": "el_",
+    "teacher": "teacher_",
+    "written": "written_",
+}
 
 
 def split_of(argument: str) -> tuple[str, str | None]:

@@ -1,8 +1,7 @@
 """Tell a labelled file's layout from its content, and stream its examples."""
 
 import re
-import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,7 +12,7 @@ import xxhash
 from schemas import files
 from schemas.errors import UfetError
 from schemas.example import Example
-from schemas.labelled import layouts
+from schemas.labelled import layouts, written
 from schemas.vocabulary import normalise_type
 
 _HEAD_BYTES = 1 << 18
@@ -54,14 +53,14 @@ def read_labelled(
             continue
         for example in examples:
             number += 1
-            names = (normalise_type(unicodedata.normalize("NFC", name)) for name in example.types)
+            names = (normalise_type(name) for name in example.types)
             types = tuple(dict.fromkeys(filter(None, names)))
             # The number keeps repeated mentions apart; the hash keeps files apart.
             identity = example.id or f"{xxhash.xxh3_64_hexdigest(example.text.encode())}:{number}"
             yield replace(example, types=types, id=identity)
 
 
-def _open_layout(path: str, freebase_map: str | None) -> tuple[Records, Callable[[Any], list[Example]]]:
+def _open_layout(path: str, freebase_map: str | None) -> tuple[Records, Callable[[Any], Sequence[Example]]]:
     with files.open_bytes(path) as stream:
         head = stream.read(_HEAD_BYTES)
     if _PROTOBUF.match(head):
@@ -77,6 +76,8 @@ def _open_layout(path: str, freebase_map: str | None) -> tuple[Records, Callable
             return _array_items(path), layouts.json_record
         if text.startswith("{") or "\n{" in text:
             return _filled_lines(path), layouts.json_line
+    if written.MARKED_MENTION.search(text):
+        return written.sentences(_filled_lines(path)), written.sentence_examples
     if _NFGEC_LINE.search(text):
         return _filled_lines(path), layouts.nfgec_line
     if 2 * len(_TAGGED_LINE.findall(text)) > sum(bool(line.strip()) for line in text.split("\n")):

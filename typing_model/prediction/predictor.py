@@ -1,7 +1,7 @@
 """Types for mentions, from any saved model."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from itertools import islice
@@ -12,7 +12,9 @@ import torch
 from schemas.errors import UfetError
 from schemas.example import Example
 from schemas.ontology import OTHER
+from schemas.vocabulary import described_types
 from typing_model.hardware import autocast, choose_device, has_bf16, has_int8, run_batches, to_device
+from typing_model.locate import READY
 from typing_model.mentions import parse_braces
 from typing_model.models.interface import TypingModel
 from typing_model.prediction.int8 import quantise
@@ -47,7 +49,7 @@ class Predictor:
     @classmethod
     def load(
         cls,
-        folder: str | os.PathLike[str],
+        folder: str | os.PathLike[str] = READY,
         device: str | torch.device | None = None,
         precision: str = "auto",
         *,
@@ -70,10 +72,10 @@ class Predictor:
             quantise(model)
         return cls(model.to(chosen), header, chosen, precision)
 
-    def with_types(self, labels: Sequence[str]) -> Predictor:
-        """The same model for another list of labels: plain words, or paths such as /person/artist."""
+    def with_types(self, labels: Iterable[str] | Mapping[str, str]) -> Predictor:
+        """The same model for other labels: words, `name: description`, or paths such as /person/artist."""
         other = copy(self)
-        other._set_types(list(dict.fromkeys(labels)))
+        other._set_types(list(described_types(labels)))
         other._label_set = LabelSet(other.types, self.model.free_names())
         if not other._label_set.nouns:
             raise UfetError(f"the list of types needs a label other than {OTHER}")

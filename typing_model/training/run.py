@@ -20,6 +20,7 @@ from schemas.manifest import Manifest
 from typing_model import run_folder
 from typing_model.evaluation import judging, metrics
 from typing_model.groups import RowStream, shards_by_group
+from typing_model.locate import model_file
 from typing_model.models.interface import Task, TypingModel
 from typing_model.prediction.predictor import Predictor
 from typing_model.run_folder import BEST, LAST, METRICS, TENSORBOARD
@@ -112,7 +113,7 @@ def train(
 
 def _describe_run(manifest: Manifest, settings: Settings, stages: list[Stage]) -> dict[str, Any]:
     taught = any("teacher" in stage.draws for stage in stages)
-    models = [run_folder.model_file(folder) for folder in (settings.init, settings.shortlist) if folder]
+    models = [model_file(folder) for folder in (settings.init, settings.shortlist) if folder]
     decisive = {
         "settings": asdict(settings) | {"defaults": asdict(settings.defaults)},
         "stages": [asdict(stage) for stage in stages],

@@ -3,7 +3,7 @@
 import click
 
 # Repeated from schemas.tables, which imports pyarrow.
-_SOURCES = ("head_word", "wiki_definition", "kb", "crowd", "teacher")
+_SOURCES = ("head_word", "wiki_definition", "kb", "crowd", "teacher", "written")
 
 
 @click.command()

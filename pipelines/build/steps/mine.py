@@ -18,8 +18,8 @@ from pipelines.build.job import BuildJob, Piece
 from pipelines.runners.staging import worker_parser
 from schemas import files, parquet
 from schemas.errors import UfetError
-from schemas.example import Example
-from schemas.labelled import ExportedExample, NotLabelledError, read_labelled
+from schemas.example import Example, ExampleWithColumns
+from schemas.labelled import NotLabelledError, read_labelled
 from schemas.tables import MENTION, SHARD
 from schemas.tokens import sentence_key
 
@@ -105,7 +105,7 @@ def _labelled_row(example: Example) -> dict[str, Any]:
         "end": example.end,
         "types": example.types,
         "sentence_key": sentence_key(example.text),
-        **(example.columns if isinstance(example, ExportedExample) else {}),
+        **(example.columns if isinstance(example, ExampleWithColumns) else {}),
     }
 
 

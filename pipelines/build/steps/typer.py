@@ -75,7 +75,7 @@ class Typer:
 
     def passes_through(self, piece: Piece) -> bool:
         """Whether the file's labels are of the build's own ontology, so that its rows stay as they are."""
-        if self._ontology is None:
+        if self._ontology is None or piece.corpus == "written":
             return piece.corpus == "crowd"
         return piece.corpus == self._ontology.name or self._ontology.name not in ("figer", "ontonotes")
 

@@ -15,7 +15,7 @@ def mine_vocabulary(job: BuildJob) -> list[str]:
     if job.ontology:
         return job.ontology.labels
     if job.has_types:
-        return files.read_json(f"{job.work}/given_types.json")
+        return list(files.read_json(f"{job.work}/given_types.json"))
     given: set[str] = set()
     mined: Counter[str] = Counter()
     for piece, _ in job.tables("nouns"):
@@ -40,7 +40,7 @@ def mine_vocabulary(job: BuildJob) -> list[str]:
 
 def nouns_of_label(piece: Piece, label: str) -> tuple[str, ...] | None:
     """The nouns that a label in a labelled file stands for; None if the file's ontology lacks it."""
-    if piece.corpus == "crowd":
+    if piece.corpus in ("crowd", "written"):
         return None if label.startswith("/") else (label,)
     ontology = load_ontology(piece.corpus)
     return ontology.nouns(label) if ontology.canonical(label) else None

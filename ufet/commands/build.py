@@ -1,4 +1,4 @@
-"""The commands that run Beam jobs. Nothing heavy is imported until one of them runs."""
+"""The `build` command. Nothing heavy is imported until it runs."""
 
 from collections.abc import Callable
 from dataclasses import fields
@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from pipelines.build.settings import BuildSettings, Filters
-from pipelines.teach.settings import TeachSettings
+from ufet.commands.beam import BeamCommand
 
 _INPUTS = {
     "gigaword": "Files in Gigaword's layout.",
@@ -18,6 +18,7 @@ _INPUTS = {
     "figer": "Files with FIGER's labels; P:train, P:dev or P:test if the name does not say.",
     "ontonotes": "Files with OntoNotes' labels, split likewise.",
     "crowd": "The UFET release's JSON lines, split likewise.",
+    "written": "Model-written sentences with {mention|types}; `packaged` names ufet's own set.",
     "exclude": "Labelled files or text whose sentences must stay out.",
 }
 _SHARE = click.FloatRange(0, 1)
@@ -31,44 +32,6 @@ _FILTERS = {
     "max_broken_share": (_SHARE, "Share of a file's records that may be broken."),
     "shard_rows": (click.IntRange(1), "Most rows in a shard."),
 }
-
-
-class BeamCommand(click.Command):
-    """Takes Beam's options beside its own, and several paths after one flag, as a shell's glob gives them."""
-
-    allow_extra_args = True
-    ignore_unknown_options = True
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        from pipelines.runners.options import check_options
-
-        repeatable = {flag for parameter in self.params if parameter.multiple for flag in parameter.opts}
-        spread: list[str] = []
-        flag = None
-        for argument in args:
-            if argument.startswith("-"):
-                flag = argument if argument in repeatable else None
-            elif flag and spread[-1] != flag:
-                spread.append(flag)
-            spread.append(argument)
-        own_flags = [flag for parameter in self.params for flag in parameter.opts + parameter.secondary_opts]
-        try:
-            return super().parse_args(ctx, list(spread))  # a copy, since click empties it
-        finally:
-            # Also after a complaint that --out is missing, when the cause is that it was misspelt.
-            if "--help" not in args:
-                check_options(_foreign(spread, own_flags), own_flags)
-
-
-def _foreign(arguments: list[str], own_flags: list[str]) -> list[str]:
-    """The flags that are not ufet's, with their values."""
-    foreign, is_own = [], False
-    for argument in arguments:
-        if argument.startswith("--"):
-            is_own = argument.partition("=")[0] in own_flags
-        if not is_own:
-            foreign.append(argument)
-    return foreign
 
 
 def _filter_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -140,28 +103,3 @@ def build(ctx: click.Context, /, no_links: bool, **options: Any) -> None:
         f"{rows:,} rows, {len(result.manifest.types):,} types, {counts.get('entities', 0):,} entities. "
         f"Parsed {result.parsed_units:,} of {counts.get('units', 0):,} units.",
     )
-
-
-@click.command(cls=BeamCommand)
-@click.option("--teacher", required=True, metavar="MODEL", help="A model that `ufet train` wrote.")
-@click.option("--shards", required=True, metavar="DIR", help="A folder that `ufet build` wrote.")
-@click.option(
-    "--rows", type=click.IntRange(1), help="How many mentions to label. The run prints its default."
-)
-@click.option("--device", type=click.Choice(["cpu", "cuda"]), help="By default a GPU where there is one.")
-@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Picks another sample.")
-@click.option("--unweighted", is_flag=True, help="Do not favour mentions that read like the crowd rows.")
-@click.pass_context
-def teach(ctx: click.Context, /, **options: Any) -> None:
-    """Give mined mentions their full set of types.
-
-    Adds source=teacher shards beside the others. Beam's own options pass through.
-    """
-    from pipelines.teach.run import teach as run_teach
-    from ufet.commands.summary import print_summary
-
-    manifest, was_up_to_date = run_teach(TeachSettings(beam_options=tuple(ctx.args), **options))
-    assert manifest.teacher
-    counts = ", ".join(f"{count:,} {name}" for name, count in manifest.teacher["counts"].items())
-    state = "are up to date" if was_up_to_date else "are written"
-    print_summary(manifest, f"The teacher shards {state}: {counts}.", with_drops=False)
