@@ -143,6 +143,12 @@ def read_range(path: str, start: int, stop: int) -> bytes:
         return filesystem.cat_file(inner, start=start, end=stop) if stop > start else b""
 
 
+def read_if_present(path: str) -> bytes | None:
+    with _reaching(path) as (filesystem, inner), suppress(FileNotFoundError):
+        return filesystem.cat_file(inner)
+    return None
+
+
 @contextmanager
 def open_raw(path: str) -> Iterator[IO[bytes]]:
     """The stored bytes, seekable. A failure to read or decompress them becomes an error naming the file."""
