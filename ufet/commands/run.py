@@ -1,0 +1,28 @@
+"""The `run` and `demo` commands."""
+
+from pathlib import Path
+from typing import cast
+
+import click
+
+
+@click.command()
+@click.argument("recipe", metavar="RECIPE.toml")
+@click.option("--out", metavar="DIR", help="In place of the recipe's own `out`.")
+@click.pass_context
+def run(ctx: click.Context, recipe: str, out: str | None) -> None:
+    """Build, teach, train and evaluate, as a recipe says.
+
+    Steps that are up to date are skipped.
+    """
+    from ufet.recipe import run_recipe
+
+    run_recipe(recipe, out, cast(click.Group, ctx.find_root().command), ctx)
+
+
+@click.command()
+@click.option("--out", metavar="DIR", default="out/demo", show_default=True)
+@click.pass_context
+def demo(ctx: click.Context, out: str) -> None:
+    """Run the whole way on a small built-in sample."""
+    ctx.invoke(run, recipe=str(Path(__file__).parents[1] / "data" / "demo" / "demo.toml"), out=out)
