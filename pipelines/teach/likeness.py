@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -31,15 +32,19 @@ class Likeness:
         in_sentence = _log_ratios(list(_sentence_words(labelled)), sentences)
         spread = float(np.std([_total(in_sentence, words, 0.5) for words in sentences] or [0]))
         scale = _SENTENCE_SPREAD / spread if spread > 1e-6 else 0.0
-        in_mention = _log_ratios(list(_mention_words(labelled)), list(_mention_words(mined)))
+        in_mention = _log_ratios([*map(_words, _phrases(labelled))], [*map(_words, _phrases(mined))])
         return cls({word: ratio * scale for word, ratio in in_sentence.items()}, in_mention)
 
-    def log_weights(self, rows: pa.Table) -> np.ndarray:
-        weights = (
-            _total(self.in_sentence, sentence, 0.5) + _total(self.in_mention, mention, 1)
-            for sentence, mention in zip(_sentence_words(rows), _mention_words(rows), strict=True)
+    def log_weights(self, rows: pa.Table) -> tuple[np.ndarray, np.ndarray]:
+        """For each row, that of its sentence and that of its mention."""
+        if not self.in_sentence:
+            return np.zeros(len(rows), np.float32), np.zeros(len(rows), np.float32)
+        of_sentence = cache(lambda text: _total(self.in_sentence, _words(text), 0.5))
+        of_mention = cache(lambda phrase: _total(self.in_mention, _words(phrase), 1))
+        return (
+            np.fromiter(map(of_sentence, rows["text"].to_pylist()), np.float32),
+            np.fromiter(map(of_mention, _phrases(rows)), np.float32),
         )
-        return np.fromiter(weights, np.float32)
 
 
 def read_some(paths: Sequence[str]) -> pa.Table:
@@ -56,12 +61,12 @@ def _words(text: str) -> set[str]:
 
 
 def _sentence_words(rows: pa.Table) -> Iterator[set[str]]:
-    return map(_words, rows["text"].to_pylist())
+    return map(_words, rows["text"].unique().to_pylist())
 
 
-def _mention_words(rows: pa.Table) -> Iterator[set[str]]:
+def _phrases(rows: pa.Table) -> Iterator[str]:
     spans = zip(*(rows[name].to_pylist() for name in COLUMNS), strict=True)
-    return (_words(text[start:end]) for text, start, end in spans)
+    return (text[start:end] for text, start, end in spans)
 
 
 def _log_ratios(labelled: list[set[str]], mined: list[set[str]]) -> dict[str, float]:

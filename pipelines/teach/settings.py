@@ -5,8 +5,6 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class TeachSettings:
-    teacher: str
-    shards: str
     rows: int | None = None
     device: str | None = None
     seed: int = 0

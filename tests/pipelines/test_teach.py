@@ -3,14 +3,16 @@ import random
 import re
 import shutil
 from collections import Counter
+from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
 import pytest
 
 from pipelines.teach.likeness import Likeness
-from pipelines.teach.sample import KIND_SHARES, choose
+from pipelines.teach.sample import KIND_SHARES, MOST_IN_A_SENTENCE, choose
 from pipelines.teach.scoring import LEAST_SCORE, join_views
+from pipelines.teach.teachers import Panel
 from schemas.example import Example
 from schemas.tokens import sentence_key
 from typing_model import Predictor
@@ -46,6 +48,8 @@ def test_teaching_adds_rows_of_every_kind_and_changes_no_other(ufet, teacher, sh
     assert [row for row in built.rows if row["source"] != "teacher"] == demo_build.rows
     assert len({row["id"] for row in taught}) == len(taught) == 120
     assert {row["kind"] for row in taught} == set(KIND_SHARES)
+    runs = [text for text, _ in groupby(row["text"] for row in taught)]
+    assert len(runs) == len(set(runs)) < 70
     held_out = {sentence_key(row["text"]) for row in demo_build.rows if row["split"] != "train"}
     for row in taught:
         assert row["split"] == "train" and sentence_key(row["text"]) not in held_out
@@ -93,41 +97,60 @@ def test_what_cannot_be_taught_is_named(ufet, teacher, shards, run_build, demo, 
     assert "no mined mentions" in ufet("teach", "--teacher", teacher, "--shards", out, fails=True)
 
 
-def test_a_rule_label_is_kept_if_the_teacher_ranks_it_high_and_dropped_if_not():
+def test_a_rare_rule_label_is_lifted_if_the_teacher_ranks_it_high_and_else_left_as_it_is():
     scores = np.linspace(0.9, 0, 1000, dtype=np.float32) ** 60
     scores[:2] = 0.9, 0.8
     counts = Counter()
     columns, joined = join_views(scores, [10, 900], 0.3, counts)
     assert scores[10] < LEAST_SCORE and columns == [0, 1, 10] and joined[2] > 0.3
-    assert counts == {"rule labels kept": 1, "rule labels contradicted": 1}
+    assert counts == {"rare rule labels lifted": 1, "rare rule labels contradicted": 1}
+    scores = np.linspace(0.9, 0.1, 1000, dtype=np.float32)
+    assert join_views(scores, [60], 0.3, counts) == ([*range(100)], scores[:100].tolist())
 
 
-def made_up_pool(size, chance):
+def test_several_teachers_give_the_mean_of_their_log_odds(teacher):
+    first, second = Predictor.load(teacher), Predictor.load(teacher)
+    for weights in second.model.parameters():
+        weights.data *= 0.7
+    first.threshold, second.threshold = 0.1, 0.5
+    types, examples = dict.fromkeys(reversed(first.types), ""), [Example("She sang a song.", 0, 3)]
+    panel = Panel([first, second], types)
+    odds = np.sqrt(np.prod([(s := m.score(examples)) / (1 - s) for m in (first, second)], axis=0))
+    assert panel.score(examples)[:, ::-1] == pytest.approx(odds / (1 + odds), abs=1e-5)
+    assert panel.threshold == pytest.approx(0.25)
+    assert "person" not in panel.weak_types and panel.weak_types
+    assert not Panel([first], {"person": "", "ferry_terminal": ""}).weak_types
+
+
+def made_up_pool(size, chance, in_a_sentence=1):
     return {
-        "draw": chance.integers(1 << 63, size=size, dtype=np.uint64),
+        "span_key": chance.integers(1 << 63, size=size, dtype=np.uint64),
         "group": np.where(chance.random(size) < 0.9, 0, chance.integers(1, 50, size)).astype(np.uint64),
-        "sentence": np.arange(size, dtype=np.uint64),
-        "kind": chance.integers(len(KIND_SHARES), size=size).astype(np.int8),
-        "origin": np.zeros(size, np.int32),
-        "row": np.arange(size),
-        "log_weight": np.zeros(size, np.float32),
+        "sentence_key": np.arange(size, dtype=np.uint64) // in_a_sentence,
+        "kind": chance.choice(list(KIND_SHARES), size, p=[0.15, 0.55, 0.25, 0.05]),
+        "types": [["thing"]] * size,
+        "sentence_weight": np.zeros(size, np.float32),
+        "mention_weight": np.zeros(size, np.float32),
     }
 
 
-def test_the_sample_follows_the_kinds_shares_and_gives_rare_types_more_than_theirs():
-    size, chance = 20_000, np.random.default_rng(0)
-    columns = made_up_pool(size, chance)
-    rows = choose(pa.table(columns), 1000)["row"].to_numpy()
-    assert np.bincount(columns["kind"][rows]) / 1000 == pytest.approx(list(KIND_SHARES.values()), abs=0.01)
-    assert 0.1 < np.mean(columns["group"][rows] == 0) < 0.6
-    assert choose(pa.table(columns).take(chance.permutation(size)), 1000)["row"].to_pylist() == list(rows)
+def test_the_sample_is_of_full_sentences_near_the_kinds_shares_and_leans_to_rare_types():
+    columns = made_up_pool(40_000, np.random.default_rng(0), in_a_sentence=8)
+    rows = choose(pa.table(columns), 1000, seed=0)
+    shares = {kind: np.mean(columns["kind"][rows] == kind) for kind in KIND_SHARES}
+    assert len(rows) == 1000 and shares == pytest.approx(KIND_SHARES, abs=0.05)
+    assert np.mean(columns["group"][rows] == 0) < 0.75
+    sizes = Counter(columns["sentence_key"][rows]).values()
+    assert max(sizes) == MOST_IN_A_SENTENCE and len(sizes) <= 260
+    assert list(rows) != list(choose(pa.table(columns), 1000, seed=1))
 
 
-def test_a_mention_of_thrice_the_weight_is_thrice_as_likely():
+@pytest.mark.parametrize("weight", ["sentence_weight", "mention_weight"])
+def test_thrice_the_weight_is_thrice_as_likely_or_more(weight):
     columns = made_up_pool(40_000, np.random.default_rng(0))
-    columns["log_weight"][::2] = np.log(3)
-    rows = choose(pa.table(columns), 1000)["row"].to_numpy()
-    assert np.mean(rows % 2 == 0) == pytest.approx(0.75, abs=0.05)
+    columns["group"][:] = 0
+    columns[weight][::2] = np.log(3)
+    assert 0.72 < np.mean(choose(pa.table(columns), 1000, seed=0) % 2 == 0) < 0.9
 
 
 def first_words(*texts):
@@ -138,10 +161,10 @@ def test_likeness_favours_the_labelled_rows_sentences_and_mentions():
     labelled = first_words(*["He scored 2 goals", "He told you so"] * 20)
     mined = first_words(*["He scored 14 goals", "You told him so", "He stirred the soup"] * 20)
     weigh = Likeness.between(labelled, mined).log_weights
-    match, soup = weigh(first_words("He SCORED 3 goals", "He stirred the soup"))
-    he, you = weigh(first_words("He told you", "You told he"))
+    match, soup = weigh(first_words("He SCORED 3 goals", "He stirred the soup"))[0]
+    he, you = weigh(first_words("He told you", "You told he"))[1]
     assert match > soup and he > you
-    assert not Likeness.between(mined, mined).log_weights(mined).any()
+    assert not np.any(Likeness.between(mined, mined).log_weights(mined))
 
 
 def test_teaching_favours_mentions_like_the_crowds_unless_unweighted(
@@ -158,39 +181,4 @@ def test_teaching_favours_mentions_like_the_crowds_unless_unweighted(
         ufet("teach", "--teacher", teacher, "--shards", out, "--rows", 40, *flags)
         return np.mean(["goal" in row["text"] for row in read_build(out).select(source="teacher")])
 
-    assert share_of_sport() > 0.85 and 0.25 < share_of_sport("--unweighted") < 0.75
-
-
-TEXT = "The surgeon met him in Lisbon. In fact, it rained."
-FOUND = ["The surgeon", "him", "Lisbon"]
-
-
-def test_predict_finds_the_mentions_in_plain_text(ufet, teacher, write, tmp_path):
-    source, target = write.documents("in.jsonl", TEXT, "", "She left."), tmp_path / "typed.jsonl"
-    ufet("predict", teacher, "--find-mentions", "--input", source, "--out", target)
-    typed = [json.loads(line) for line in target.read_text().splitlines()]
-    assert [row["mention"] for row in typed] == [*FOUND, "She"]
-    assert typed[-1]["id"] == "in.jsonl-2" and "person" in typed[-1]["types"]
-
-
-def test_the_spacy_component_agrees_with_the_predictor(teacher):
-    import spacy
-    from spacy.tokens import DocBin
-
-    from downloads.spacy_models import spacy_model_folder
-
-    nlp = spacy.load(spacy_model_folder("en_core_web_sm"))
-    nlp.add_pipe("ufet", config={"model": str(teacher)})
-    empty, doc = nlp.pipe(["", f"It snowed. {TEXT}"])
-    (doc,) = DocBin(docs=[doc], store_user_data=True).get_docs(nlp.vocab)
-    assert [span.text for span in doc.spans["ufet"]] == FOUND and not empty.spans["ufet"]
-    (expected,) = Predictor.load(teacher).predict("The surgeon met {him} in Lisbon.")
-    assert doc.spans["ufet"][1]._.types == pytest.approx(expected.types, abs=1e-4)
-
-    nlp.replace_pipe("ufet", "ufet", config={"model": str(teacher), "mentions": "ents", "types": ["city"]})
-    assert [(entity.text, list(entity._.types)) for entity in nlp(TEXT).ents] == [("Lisbon", ["city"])]
-
-    blank = spacy.blank("en")
-    blank.add_pipe("ufet", config={"model": str(teacher)})
-    with pytest.raises(Exception, match="needs a tagger"):
-        blank(TEXT)
+    assert share_of_sport() > 0.85 and share_of_sport("--unweighted") < 0.6

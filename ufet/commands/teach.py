@@ -4,13 +4,18 @@ from typing import Any
 
 import click
 
-from pipelines.teach.settings import TeachSettings
 from ufet.commands.beam import BeamCommand
 
 
 @click.command(cls=BeamCommand)
-@click.option("--teacher", required=True, metavar="MODEL", help="A model that `ufet train` wrote.")
 @click.option("--shards", required=True, metavar="DIR", help="A folder that `ufet build` wrote.")
+@click.option(
+    "--teacher",
+    multiple=True,
+    default=["ready"],
+    metavar="MODEL",
+    help="ready (the default), ready-large, or a model that `ufet train` wrote. Repeat it for their mean.",
+)
 @click.option(
     "--rows", type=click.IntRange(1), help="How many mentions to label. The run prints its default."
 )
@@ -26,7 +31,7 @@ def teach(ctx: click.Context, /, **options: Any) -> None:
     from pipelines.teach.run import teach as run_teach
     from ufet.commands.summary import print_summary
 
-    manifest, was_up_to_date = run_teach(TeachSettings(beam_options=tuple(ctx.args), **options))
+    manifest, was_up_to_date = run_teach(beam_options=tuple(ctx.args), **options)
     assert manifest.teacher
     counts = ", ".join(f"{count:,} {name}" for name, count in manifest.teacher["counts"].items())
     state = "are up to date" if was_up_to_date else "are written"
