@@ -6,8 +6,20 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from extractors.records import Article, Broken, Document, Link, Mention, Record, Redirect, Skipped
+from extractors.records import (
+    Article,
+    Broken,
+    Document,
+    LineCount,
+    Link,
+    Mention,
+    Record,
+    Redirect,
+    Skipped,
+    place_in_file,
+)
 from extractors.rules.definitions import define
 from extractors.rules.mentions import find_mentions
 from extractors.tree import Parser
@@ -29,6 +41,7 @@ class Tally:
     counts: Counter[str] = field(default_factory=Counter)
     drops: Counter[str] = field(default_factory=Counter)
     broken: list[list[str]] = field(default_factory=list)
+    lines: int = 0  # of the unit's own range, for `places_in_file`
 
     def set_aside(self, place: str, reason: str) -> None:
         self.counts["broken"] += 1
@@ -43,32 +56,34 @@ class _MentionRows:
     def __init__(self, tally: Tally) -> None:
         self.tally = tally
         self.doc_ids: list[str] = []
+        self.places: list[str | None] = []
         self.texts: list[str] = []
         self.sizes: list[int] = []
         self.mentions: list[Mention] = []
         self.phrases: list[str] = []
         self.targets: dict[int, str] = {}
 
-    def add(self, doc_id: str, text: str, mentions: Sequence[Mention]) -> bool:
+    def add(self, document: Document | Article, text: str, mentions: Sequence[Mention]) -> bool:
         if len(text) > MAX_SENTENCE_CHARACTERS:
             self.tally.drops["long_sentence"] += len(mentions)
             return False
-        self.doc_ids.append(doc_id)
+        self.doc_ids.append(document.id)
+        self.places.append(document.place or None)
         self.texts.append(text)
         self.sizes.append(len(mentions))
         self.mentions += mentions
         self.phrases += [text[mention[0] : mention[1]].lower() for mention in mentions]
         return True
 
-    def add_links(self, doc_id: str, links: Iterable[Link]) -> None:
+    def add_links(self, document: Document | Article) -> None:
         by_sentence: dict[str, list[Link]] = {}
-        for link in links:
+        for link in document.links:
             by_sentence.setdefault(link.text, []).append(link)
         for text, found in by_sentence.items():
             first = len(self.mentions)
             # A link's head depends on the title after redirects; until then the whole anchor stands for it.
             if self.add(
-                doc_id, text, [Mention(s, e, s, e, "link", (), doubt) for _, s, e, _, doubt in found]
+                document, text, [Mention(s, e, s, e, "link", (), doubt) for _, s, e, _, doubt in found]
             ):
                 self.targets.update(enumerate((link.target for link in found), first))
 
@@ -81,6 +96,7 @@ class _MentionRows:
             {
                 **columns,
                 "doc_id": pa.array(self.doc_ids, pa.string()).take(sentences),
+                "place": pa.array(self.places, pa.string()).take(sentences),
                 "text": pa.array(self.texts, pa.string()).take(sentences),
                 "start": starts,
                 "end": ends,
@@ -100,18 +116,18 @@ def mine(records: Iterable[Record], parser: Callable[[], Parser], tally: Tally) 
     for batch in _batches(records, tally):
         documents = [record for record in batch if isinstance(record, Document)]
         paragraphs = [paragraph for document in documents for paragraph in document.paragraphs]
-        doc_ids = (document.id for document in documents for _ in document.paragraphs)
+        owners = (document for document in documents for _ in document.paragraphs)
         tally.counts["words"] += sum(paragraph.count(" ") + 1 for paragraph in paragraphs)
-        for doc_id, trees in zip(doc_ids, parser().parse(paragraphs) if paragraphs else (), strict=True):
+        for document, trees in zip(owners, parser().parse(paragraphs) if paragraphs else (), strict=True):
             tally.counts["sentences"] += len(trees)
             for tree in trees:
-                rows.add(doc_id, tree.text, find_mentions(tree))
+                rows.add(document, tree.text, find_mentions(tree))
                 if len(rows.mentions) >= _BATCH_ROWS:
                     yield rows.table()
                     rows = _MentionRows(tally)
         for record in batch:
             if not isinstance(record, Redirect):
-                rows.add_links(record.id, record.links)
+                rows.add_links(record)
         if pages := [record for record in batch if not isinstance(record, Document)]:
             yield _page_table(pages, parser)
         if len(rows.mentions) >= _BATCH_ROWS:
@@ -121,10 +137,20 @@ def mine(records: Iterable[Record], parser: Callable[[], Parser], tally: Tally) 
         yield rows.table()
 
 
+def places_in_file(places: pa.Array | pa.ChunkedArray, lines_before: int) -> pa.Array | pa.ChunkedArray:
+    """A unit's column of places, counted from its file's start."""
+    distinct = places.drop_null().unique()
+    counted = pa.array([place_in_file(place, lines_before) for place in distinct.to_pylist()], pa.string())
+    return counted.take(pc.index_in(places, distinct))
+
+
 def _batches(records: Iterable[Record], tally: Tally) -> Iterator[list[Document | Article | Redirect]]:
     batch: list[Document | Article | Redirect] = []
     characters = 0
     for record in records:
+        if isinstance(record, LineCount):
+            tally.lines = record.lines
+            continue
         tally.counts["records"] += record.count * record.is_record if isinstance(record, Skipped) else 1
         match record:
             case Skipped():

@@ -1,7 +1,8 @@
 """What readers give and rules take."""
 
+import re
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from schemas.errors import UfetError
 
@@ -36,6 +37,17 @@ class Document(NamedTuple):
     id: str
     paragraphs: list[str]
     links: tuple[Link, ...] = ()
+    place: str = ""  # where it begins in its file: "line 12", "row 3", "record 3"
+
+
+class Original(NamedTuple):
+    """A document with the user's own text behind it, for results that point back into that text."""
+
+    place: str
+    text: str  # unchanged: a paragraph's lines with their endings, a record's text, a page's HTML
+    start: int  # the characters before `text` in its file; 0 for a record, a message or a page
+    paragraphs: list[str]
+    fields: dict[str, Any]  # the record's other keys or columns
 
 
 class Article(NamedTuple):
@@ -47,6 +59,7 @@ class Article(NamedTuple):
     definition: str  # the first sentence; empty if there is none
     subject: tuple[int, int] | None  # offsets of the bold name in `definition`
     links: tuple[Link, ...] = ()
+    place: str = ""
 
 
 class Redirect(NamedTuple):
@@ -71,7 +84,24 @@ class Broken(NamedTuple):
     reason: str
 
 
-Record = Document | Article | Redirect | Skipped | Broken
+class LineCount(NamedTuple):
+    """How many lines end in a unit's own range. A later unit counts its places from there."""
+
+    lines: int
+
+
+Record = Document | Article | Redirect | Skipped | Broken | LineCount
+
+
+def line_place(unit: Unit, number: int) -> str:
+    """A unit in mid-file cannot know how many lines stand before it."""
+    return f"line {number} after byte {unit.start}" if unit.start else f"line {number}"
+
+
+def place_in_file(place: str, lines_before: int) -> str:
+    """`place` counted from the file's start, given the `LineCount`s of the units before its own."""
+    found = re.fullmatch(r"line (\d+) after byte \d+", place)
+    return f"line {int(found[1]) + 1 + lines_before}" if found else place
 
 
 class Mention(NamedTuple):

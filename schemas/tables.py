@@ -31,6 +31,7 @@ SHARD = pa.schema(
 MENTION = pa.schema(
     [
         ("doc_id", pa.string()),
+        ("place", pa.string()),
         ("text", pa.string()),
         ("start", pa.int32()),
         ("end", pa.int32()),
