@@ -22,6 +22,8 @@ def lock_folder(folder: str) -> AbstractContextManager[Confirm]:
     folder = files.absolute(folder).rstrip("/")
     if not files.is_local(folder):
         return _leased(folder, f"{folder}/.ufet/leases")
+    if files.has_bad_bytes(files.locate(folder)[1]):
+        raise UfetError(f"{folder}: the folder's name is not UTF-8; write elsewhere")
     if os.path.isfile(folder):
         raise UfetError(f"{folder}: is a file, where a folder is needed")
     return _flocked(folder, f"{folder}/.ufet/lock")
@@ -30,15 +32,16 @@ def lock_folder(folder: str) -> AbstractContextManager[Confirm]:
 @contextmanager
 def lock_file(path: str) -> Iterator[Confirm]:
     """As `lock_folder`, for one file. The lock is a hidden neighbour that goes when the job ends."""
-    folder, name = files.absolute(path).rsplit("/", 1)
+    is_local = files.is_local(path)
+    folder, name = (files.locate(path)[1] if is_local else files.absolute(path)).rsplit("/", 1)
     place = f"{folder}/.{name}.ufet-lock"
-    with (_flocked if files.is_local(path) else _leased)(path, place) as confirm:
+    with (_flocked if is_local else _leased)(path, place) as confirm:
         try:
             yield confirm
         finally:
-            # Removed while it is held: filelock starts again if the file that it opened has gone.
-            with suppress(OSError):
-                if files.is_local(path):
+            if is_local:
+                # Removed while it is held: filelock starts again if the file that it opened has gone.
+                with suppress(OSError):
                     os.remove(place)
 
 
@@ -76,7 +79,7 @@ def _leased(path: str, place: str) -> Iterator[Confirm]:
 
     def renew() -> None:
         while not (finished.wait(LEASE_SECONDS / _RENEWALS_A_LEASE) or lost.is_set()):
-            with suppress(UfetError, OSError):  # the next renewal may get through
+            with suppress(UfetError):  # the next renewal may get through
                 confirm()
                 files.write_json(own, uuid.uuid4().hex)
 
@@ -94,7 +97,7 @@ def _leased(path: str, place: str) -> Iterator[Confirm]:
     finally:
         finished.set()
         renewer.join()
-        with suppress(UfetError, OSError):  # a claim that stays only delays the next job
+        with suppress(UfetError):  # a claim that stays only delays the next job
             files.remove(own)
 
 

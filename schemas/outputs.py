@@ -22,7 +22,7 @@ import orjson
 from xopen import xopen
 
 from schemas import files, lock
-from schemas.errors import UfetError
+from schemas.errors import OutageError, UfetError
 
 type AnyPath = str | os.PathLike[str]
 
@@ -46,9 +46,13 @@ class Kind:
 
     def recognises(self, path: str) -> bool:
         for format in self.formats:
-            with suppress(UfetError, ValueError, LookupError, TypeError, AttributeError, StopIteration):
+            try:
                 if format.recognises(path):
                     return True
+            except OutageError:
+                raise
+            except UfetError, ValueError, LookupError, TypeError, AttributeError, StopIteration:
+                continue
         return False
 
 
@@ -162,20 +166,20 @@ def _refuse_sharing(outputs: list[Output], inputs: Iterable[AnyPath | None]) -> 
     for pattern in filter(None, inputs):
         paths = [os.fspath(pattern)]
         with suppress(UfetError):  # an input that is missing is for its reader to report
-            paths += files.expand(paths[0])
+            paths += files.expand(paths[0], on_skip=lambda cause: None)
         for path in paths:
             if path != "-" and (clash := taken.get(_identity(path))):
                 raise UfetError(f"{clash.path}: is also an input; write to another file")
 
 
 def _resolved(path: str) -> str:
-    return os.path.realpath(files.absolute(path)) if files.is_local(path) else files.absolute(path)
+    return files.absolute(os.path.realpath(files.locate(path)[1]) if files.is_local(path) else path)
 
 
 def _identity(path: str) -> object:
     """Equal for two names of one file. None for a terminal or /dev/null, which anything may share."""
     try:
-        found = os.stat(files.absolute(path))
+        found = os.stat(files.locate(path)[1] if files.is_local(path) else path)
     except OSError:
         return os.path.normcase(_resolved(path))
     return None if stat.S_ISCHR(found.st_mode) else (found.st_dev, found.st_ino)

@@ -2,7 +2,9 @@ import bz2
 import errno
 import gzip
 import lzma
+import os
 
+import orjson
 import pytest
 
 from schemas import files
@@ -80,3 +82,43 @@ def test_removing_what_is_not_there_is_no_error(tmp_path):
         files.remove(f"{tmp_path}/a/b")
         files.remove_tree(f"{tmp_path}/a")
     assert not files.exists(f"{tmp_path}/a") and files.files_under(f"{tmp_path}/a") == []
+
+
+def test_linked_folders_are_read_once_and_loops_end(tmp_path):
+    for name in ("in/real/a.txt", "elsewhere/b.txt", "beside.txt"):
+        files.write_json(f"{tmp_path}/{name}", 0)
+    links = {"alias": "real", "more": "../elsewhere", "up": "..", "real/back": "..", "lost": "gone", "o": "o"}
+    for name, target in links.items():
+        (tmp_path / "in" / name).symlink_to(target)
+    (tmp_path / "elsewhere/return").symlink_to("../in")
+    os.mkfifo(tmp_path / "in/pipe")
+    for pattern in ("in", "in/**", "in/**/*.txt", "i?/**/*.txt"):
+        skipped = []
+        found = files.expand(f"{tmp_path}/{pattern}", skipped.append)
+        assert found == [f"{tmp_path}/in/more/b.txt", f"{tmp_path}/in/real/a.txt"]
+        assert sorted(cause.removeprefix(f"{tmp_path}/in/") for cause in skipped) == [
+            *("lost: a link that leads nowhere", "o: a link that leads nowhere", "pipe: not a plain file")
+        ]
+    with pytest.raises(UfetError, match="a pipe or a device"):
+        files.expand(f"{tmp_path}/in/pipe")
+
+
+@pytest.mark.parametrize("name", ["r\udce9sum\udce9", "a::b", "100%41", "[1]*", "two\nlines ", "a\\b", "~"])
+def test_an_odd_name_is_found_read_and_fit_for_json(tmp_path, monkeypatch, name):
+    (tmp_path / name).mkdir()
+    monkeypatch.chdir(tmp_path / name)
+    (tmp_path / name / name).write_text("Text.")
+    for pattern in (str(tmp_path), "*"):
+        (path,) = orjson.loads(orjson.dumps(files.expand(pattern)))
+        assert (list(files.read_lines(path)), files.size(path), files.absolute(path)) == (["Text."], 5, path)
+
+
+def test_bad_bytes_are_told_from_any_real_text():
+    assert files.has_bad_bytes(files.decode(b"caf\xe9"))
+    assert not files.has_bad_bytes(files.decode("café \ufffd 🙂".encode()))
+
+
+def test_a_private_file_stays_private_when_it_is_replaced(tmp_path):
+    (tmp_path / "a").touch(0o600)
+    files.write_json(f"{tmp_path}/a", 0)
+    assert (tmp_path / "a").stat().st_mode & 0o777 == 0o600
