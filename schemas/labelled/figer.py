@@ -10,8 +10,7 @@ from google.protobuf.message import DecodeError
 
 from schemas import files
 from schemas.errors import UfetError
-from schemas.example import Example
-from schemas.labelled.layouts import token_examples
+from schemas.labelled.layouts import Sentence, token_sentence
 from schemas.ontology import load_ontology
 
 
@@ -54,7 +53,7 @@ def messages(path: str) -> Iterator[tuple[str, Any]]:
             yield f"message {number}", message
 
 
-def message_examples(message: Any, path: str, mapping: dict[str, str] | None) -> list[Example]:
+def message_sentence(message: Any, path: str, mapping: dict[str, str] | None) -> Sentence:
     labels = [label.decode() for label in message.labels]
     if mapping is not None:
         labels = [mapping.get(label, label) for label in labels]
@@ -63,6 +62,6 @@ def message_examples(message: Any, path: str, mapping: dict[str, str] | None) ->
             f"{path}: its labels are Freebase types. Name FIGER's types.map with --freebase-map "
             "(`ufet fetch figer` gets it)."
         )
-    return token_examples(
+    return token_sentence(
         [token.decode() for token in message.tokens], [(message.start, message.end, labels)]
     )

@@ -1,61 +1,140 @@
-"""The text layouts. Each turns one record into examples, and raises ValueError for a broken one."""
+"""The layouts with a record on each line. Each reads one record, and raises RecordError for a broken one."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import orjson
 
 from schemas.example import Example
 from schemas.labelled.exported import with_exported_columns
+from schemas.labelled.offsets import RecordError, checked_span, whole_number
 from schemas.tokens import character_span, detokenize_mention, detokenize_with_offsets, sentence_key
 
+# Every mention carries its whole sentence, so the rows of a longer one would grow with its square.
+MAX_SENTENCE_TOKENS = 10_000
+
+Record = dict[str, Any]
 TokenSpan = tuple[int, int, Iterable[str]]  # start, end and labels
+_LabelReader = Callable[[Record], tuple[str, ...]]
 
 
-def token_examples(tokens: Sequence[str], spans: Iterable[TokenSpan]) -> list[Example]:
+@dataclass(slots=True)
+class Sentence:
+    """What one record holds. A bad mention becomes a fault, and costs neither the text nor the others."""
+
+    text: str
+    examples: list[Example] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+
+    def add(self, example: Callable[[], Example]) -> None:
+        try:
+            self.examples.append(example())
+        except RecordError as error:
+            self.faults.append(str(error))
+
+
+def token_sentence(
+    tokens: Sequence[str], mentions: Iterable[Any], span_of: Callable[[Any], TokenSpan] = lambda span: span
+) -> Sentence:
+    if len(tokens) > MAX_SENTENCE_TOKENS:
+        raise RecordError(f"a sentence has at most {MAX_SENTENCE_TOKENS:,} tokens")
     text, offsets = detokenize_with_offsets(tokens)
-    examples = []
-    for start, end, labels in spans:
+
+    def example(mention: Any) -> Example:
+        start, end, labels = span_of(mention)
         if not 0 <= start < end <= len(tokens):
-            raise ValueError(f"the mention from token {start} to {end} does not fit its {len(tokens)} tokens")
-        examples.append(Example(text, *character_span(text, offsets[start:end]), tuple(labels)))
-    return examples
+            raise RecordError(
+                f"the mention from token {start} to {end} does not fit its {len(tokens)} tokens"
+            )
+        return Example(text, *character_span(text, offsets[start:end]), tuple(labels))
 
-
-def json_line(line: str) -> list[Example]:
-    try:
-        return json_record(orjson.loads(line))
-    except orjson.JSONDecodeError as error:
-        raise ValueError(f"not a whole JSON object on one line ({error.msg})") from error
+    sentence = Sentence(text)
+    for mention in mentions:
+        sentence.add(partial(example, mention))
+    return sentence
 
 
 def json_record(record: Any) -> list[Example]:
+    """The mentions of a record that is to be typed: its labels are not read, and any fault is an error."""
+    sentence = json_sentence(record, lambda _: ())
+    if sentence.faults:
+        raise RecordError(sentence.faults[0])
+    return sentence.examples
+
+
+def record_id(record: Record) -> str:
+    """The record's own id as text, or nothing."""
+    match record.get("annot_id", record.get("id")):
+        case None:
+            return ""
+        case float(given) if given.is_integer():
+            return str(int(given))
+        case list() | dict() as given:
+            try:
+                return orjson.dumps(given, default=str).decode()
+            except orjson.JSONEncodeError as error:
+                raise RecordError("`id` must be a string or a number") from error
+        case given:
+            return str(given)
+
+
+def _labels(record: Record) -> tuple[str, ...]:
+    # An export's `types` are a teacher's candidates, so `y_str` comes first.
+    for key in ("y_str", "types", "labels"):
+        if record.get(key) is not None:
+            return tuple(_strings(record, key))
+    keys = ", ".join(key[:30] for key in list(record)[:12] if record[key] is not None)
+    raise RecordError(f"no `types` or `labels` among its keys ({keys}); write [] for a mention with no type")
+
+
+def json_line(line: str) -> Sentence:
+    try:
+        return json_sentence(orjson.loads(line))
+    except orjson.JSONDecodeError as error:
+        raise RecordError(f"not a whole JSON object on one line ({error.msg})") from error
+
+
+def json_sentence(record: Any, labels_of: _LabelReader = _labels) -> Sentence:
     record = _fields(record)
     if "mentions" in record:
-        mentions = map(_fields, _field(record, "mentions", list))
-        spans = [(_field(m, "start", int), _field(m, "end", int), _strings(m, "labels")) for m in mentions]
-        return token_examples(_strings(record, "tokens"), spans)
-    is_tokenised = "mention_span" in record or "text" not in record
-    label_key = "y_str" if is_tokenised else "types"
-    labels = _strings(record, label_key) if record.get(label_key) is not None else []
-    given_id = record.get("annot_id", record.get("id"))
-    located = _release_mention(record) if is_tokenised else _natural_mention(record)
-    example = Example(*located, tuple(labels), "" if given_id is None else str(given_id))
-    return [with_exported_columns(example, record) if is_tokenised else example]
+        tokens, mentions = _strings(record, "tokens"), _field(record, "mentions", list)
+        return token_sentence(tokens, mentions, partial(_token_span, labels_of=labels_of))
+    is_release = "mention_span" in record or ("left_context_token" in record and "text" not in record)
+    is_ernie = "sent" in record and not isinstance(record.get("text"), str)
+    if is_release:
+        text, *span = _release_mention(record)
+    else:
+        text = _field(record, "sent" if is_ernie else "text", str)
+
+    def example() -> Example:
+        labelled = partial(Example, types=labels_of(record), id=record_id(record))
+        if is_release:
+            return with_exported_columns(labelled(text, *span), record)
+        start, end = checked_span(text, _field(record, "start"), _field(record, "end"))
+        if is_ernie:  # its sentences are tokens with spaces between them
+            return labelled(
+                *detokenize_mention(text[:start].split(), text[start:end].split(), text[end:].split())
+            )
+        return labelled(text, start, end)
+
+    sentence = Sentence(text)
+    sentence.add(example)
+    return sentence
 
 
-def _natural_mention(record: dict[str, Any]) -> tuple[str, int, int]:
-    text, start, end = _field(record, "text", str), _field(record, "start", int), _field(record, "end", int)
-    if not 0 <= start < end <= len(text):
-        raise ValueError(f"the mention from {start} to {end} does not fit its {len(text)} characters")
-    return text, start, end
+def _token_span(mention: Any, labels_of: _LabelReader) -> TokenSpan:
+    mention = _fields(mention)
+    start, end = (whole_number(_field(mention, key), key) for key in ("start", "end"))
+    return start, end, labels_of(mention)
 
 
-def _release_mention(record: dict[str, Any]) -> tuple[str, int, int]:
+def _release_mention(record: Record) -> tuple[str, int, int]:
     mention = _field(record, "mention_span", str).split()
     left, right = _strings(record, "left_context_token"), _strings(record, "right_context_token")
     if not mention:
-        raise ValueError("`mention_span` is empty")
+        raise RecordError("`mention_span` is empty")
     # An export carries its exact text too. That holds only while nobody has edited the tokens.
     match record:
         case {"text": str(text), "start": int(start), "end": int(end)} if 0 <= start < end <= len(text):
@@ -69,64 +148,32 @@ def _same_words(text: str, tokens: list[str]) -> bool:
     return "".join(text.split()) == "".join(tokens) or sentence_key(text) == sentence_key(" ".join(tokens))
 
 
-def _fields(record: Any) -> dict[str, Any]:
+def _fields(record: Any) -> Record:
     if not isinstance(record, dict):
-        raise ValueError("not a JSON object")
+        raise RecordError("not a JSON object")
     return {key.strip().lower(): value for key, value in record.items()}
 
 
-def _field(record: dict[str, Any], key: str, kind: type) -> Any:
+def _field(record: Record, key: str, kind: type = object) -> Any:
     if key not in record:
-        raise ValueError(f"no `{key}`")
-    if type(record[key]) is not kind:
-        expected = {int: "a whole number", str: "a string", list: "a list"}[kind]
-        raise ValueError(f"`{key}` must be {expected}")
+        raise RecordError(f"no `{key}`")
+    if not isinstance(record[key], kind):
+        raise RecordError(f"`{key}` must be a {'string' if kind is str else 'list'}")
     return record[key]
 
 
-def _strings(record: dict[str, Any], key: str) -> list[str]:
+def _strings(record: Record, key: str) -> list[str]:
     values = _field(record, key, list)
     if not all(isinstance(value, str) for value in values):
-        raise ValueError(f"`{key}` must be a list of strings")
+        raise RecordError(f"`{key}` must be a list of strings")
     return values
 
 
-def nfgec_line(line: str) -> list[Example]:
+def nfgec_line(line: str) -> Sentence:
     cells = line.strip().split("\t")
-    if len(cells) < 4 or not (cells[0].strip().isdecimal() and cells[1].strip().isdecimal()):
-        raise ValueError("expected start, end, tokens and labels, with tabs between them")
+    try:
+        start, end, words, labels = int(cells[0]), int(cells[1]), cells[2], cells[3]
+    except (ValueError, IndexError) as error:
+        raise RecordError("expected start, end, tokens and labels, with tabs between them") from error
     # A no-break space can stand inside a token, so only plain spaces divide them.
-    tokens = [token for token in cells[2].split(" ") if token]
-    return token_examples(tokens, [(int(cells[0]), int(cells[1]), cells[3].split())])
-
-
-def tagged_sentences(lines: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
-    """The place and the lines of each sentence in a file of one token a line."""
-    sentence: list[str] = []
-    first = 0
-    for number, line in enumerate(lines, 1):
-        if line.strip():
-            first = first if sentence else number
-            sentence.append(line)
-        elif sentence:
-            yield f"the sentence at line {first}", sentence
-            sentence = []
-    if sentence:
-        yield f"the sentence at line {first}", sentence
-
-
-def tagged_sentence(lines: list[str]) -> list[Example]:
-    tokens: list[str] = []
-    spans: list[TokenSpan] = []
-    for index, line in enumerate(lines):
-        token, tab, tag = line.rstrip().partition("\t")
-        tag = tag.strip()
-        prefix, labels = tag[:2].upper(), frozenset(tag[2:].split(","))
-        if not tab or prefix not in ("O", "B-", "I-"):
-            raise ValueError(f"expected a token, a tab and a tag (O, B-… or I-…), not {line[:60]!r}")
-        tokens.append(token)
-        if prefix == "I-" and spans and spans[-1][1] == index and frozenset(spans[-1][2]) == labels:
-            spans[-1] = (spans[-1][0], index + 1, spans[-1][2])
-        elif prefix != "O":
-            spans.append((index, index + 1, tag[2:].split(",")))
-    return token_examples(tokens, spans)
+    return token_sentence([token for token in words.split(" ") if token], [(start, end, labels.split())])

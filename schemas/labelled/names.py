@@ -3,13 +3,16 @@
 import re
 
 _SPLITS = ("train", "dev", "test")
-# The release's `el_` files mix definition and knowledge-base labels; `el_kb_` and the last two are ufet's.
+_OTHER_NAMES = dict.fromkeys(("val", "valid", "validation"), "dev")
+# The release's `el_` files mix definition and knowledge-base labels; `el_kb_` and those below are ufet's.
 _PREFIXES = {
     "head_word": "headword_",
     "kb": "el_kb_",
     "wiki_definition": "el_",
     "teacher": "teacher_",
     "written": "written_",
+    "gazetteer": "gazetteer_",
+    "function": "function_",
 }
 
 
@@ -22,7 +25,7 @@ def split_of(argument: str) -> tuple[str, str | None]:
 def split_in_name(path: str) -> str | None:
     """The split that stands as a word in the file's name, unless there are several."""
     words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", _file_name(path))
-    splits = {word.lower() for word in words}.intersection(_SPLITS)
+    splits = {_OTHER_NAMES.get(word, word) for word in map(str.lower, words)}.intersection(_SPLITS)
     return splits.pop() if len(splits) == 1 else None
 
 

@@ -4,7 +4,14 @@ import json
 import pytest
 
 from schemas.errors import UfetError
-from schemas.labelled import NotLabelledError, read_labelled, release_source, split_in_name, split_of
+from schemas.labelled import (
+    NotLabelledError,
+    labelled_texts,
+    read_labelled,
+    release_source,
+    split_in_name,
+    split_of,
+)
 
 TOKENS = ["Marie", "Curie", "did", "n't", "leave", "Paris", "."]
 SPANS = [(0, 2, ["/person", "/person/author"]), (5, 6, ["/location/city"])]
@@ -28,6 +35,17 @@ LAYOUTS = {
     "nfgec": "\n".join(f"{s}\t{e}\t{' '.join(TOKENS)}\t{' '.join(y)}\tFEATURE" for s, e, y in SPANS),
     "tagged": "Marie\tB-/person,/person/author\nCurie\tI-/person/author,/person\ndid\tO\nn't\tO\nleave\tO\n"
     "Paris\tB-/location/city\n.\tO\n\t\nNothing\tO\nhere\tO",
+    "ernie": json.dumps(
+        [
+            {"sent": " ".join(TOKENS), "start": s, "end": e, "labels": y, "ents": [["Q90", 26, 31, 0.5]]}
+            for (s, e), (_, _, y) in zip([(0, 11), (26, 31)], SPANS, strict=True)
+        ]
+    ),
+    "pandas": "\n".join(
+        json.dumps({"text": TEXT, "start": s, "end": e, "types": None, "labels": y})
+        for (s, e), (_, _, y) in zip([(0.0, 11.0), (25.0, 30.0)], SPANS, strict=True)
+    ),
+    "written": "# A remark\n{Marie Curie|/person /person/author} didn't leave {Paris|/location/city}.",
     "natural": "\n".join(
         json.dumps({"text": TEXT, "start": TEXT.index(m), "end": TEXT.index(m) + len(m), "types": y})
         for _, m, y in EXPECTED
@@ -103,6 +121,13 @@ def test_edited_tokens_win_over_the_text_of_an_export(save):
         ('{"mention_span": "Par', "not a whole JSON object"),
         ("[1]", "not a JSON object"),
         (json.dumps({**RELEASE[0], "y_str": "person"}), "`y_str` must be a list"),
+        ('{"text": "Oslo", "start": 0, "end": 4, "tags": ["city"]}', r"no `types` .*end, tags\)"),
+        ('{"text": "Oslo", "start": 0, "end": 4, "types": null}', "no `types`"),
+        ('{"text": "Oslo", "start": 0, "end": 3, "types": []}', "the mention from 0 to 3 cuts a word"),
+        ('{"sentence": "Oslo", "start": 0, "end": 4, "types": []}', "no `text`"),
+        pytest.param(
+            json.dumps(RELEASE[0])[:-1] + f', "id": {"[" * 1010}{"]" * 1010}}}', "`id` must", id="deep"
+        ),
         (json.dumps({**RELEASE[0], "mention_span": " "}), "`mention_span` is empty"),
         (
             '{"tokens": ["a"], "mentions": [{"start": 0, "end": 2, "labels": []}]}',
@@ -130,6 +155,15 @@ def test_a_broken_record_is_an_error_or_handed_over(save, line, cause):
         '{"a": {"gold": ["person"], "pred": []}}',
         'Each line looks like {"mention_span": "He"}.\n',
         bytes(range(256)),
+        "The shell expands {a|b} to both.\nThat is all there is to it.\n",
+        "'''Lyon''' ({{lang|fr}}) is a city.\n",
+        "The set $\\{x|x > 0\\}$ is open.\n",
+        '{"text": "Either a|b will do"}\n',
+        '[\n"Write {this|that} here"\n]',
+        "Notes follow.\n1\t2\tof them\there\nAnd no more.\n",
+        "The DT\ndog NN\nbarked VBD\n",
+        "The DT B-NP\ndog NN I-NP\n. . O\n",
+        "Oslo\t5\nfroze\t0\n",
     ],
 )
 def test_other_files_are_told_apart(save, content):
@@ -137,10 +171,26 @@ def test_other_files_are_told_apart(save, content):
         read(save(content))
 
 
+def test_a_bad_mention_costs_only_itself(save):
+    record = json.loads(LAYOUTS["afet"])
+    record["mentions"][1:1] = [{"start": -1, "end": -1, "labels": ["/x"]}, {"start": 2, "end": 3}, None]
+    reasons = []
+    assert read(save(json.dumps(record)), on_broken=lambda place, reason: reasons.append(reason)) == EXPECTED
+    assert len(reasons) == 3
+
+
+def test_the_texts_of_a_file_do_not_depend_on_its_mentions(save):
+    assert list(labelled_texts(save(LAYOUTS["tagged"]))) == [TEXT, "Nothing here"]
+    assert list(labelled_texts(save('{"text": "Oslo froze.", "start": 0, "end": 3}'))) == ["Oslo froze."]
+    assert list(labelled_texts(save(figer_message(0, 2, ["/people/person"])))) == [TEXT]
+    assert list(labelled_texts(save("Type {yes|no} here."))) == ["Type {yes|no} here.", "Type yes here."]
+
+
 def test_what_names_say():
     assert split_of("gs://bucket/a.json:DEV") == ("gs://bucket/a.json", "dev")
     assert split_of("gs://bucket/test") == ("gs://bucket/test", None)
     names = ["g_dev.json", "train.data.gz", "MyTest2.json", "latest.json", "train_dev.json", "train/a.json"]
+    assert split_in_name("val.txt") == split_in_name("valid.txt") == "dev"
     assert list(map(split_in_name, names)) == ["dev", "train", "test", None, None, None]
     names = [
         "x/headword_dev.json",
