@@ -1,18 +1,17 @@
 """`ufet export`: a build as the UFET release's JSON lines, for code that was written against those."""
 
-import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import orjson
-import xxhash
 from tqdm import tqdm
 
 from pipelines.dataset.card import CORPORA
 from pipelines.dataset.rows import labelled_batches, threshold_of
 from schemas import files
 from schemas.errors import UfetError
+from schemas.export_folder import ExportFolder
 from schemas.labelled import release_file_name
 from schemas.manifest import Manifest, Shard
 from schemas.tables import SOURCES, SPLITS
@@ -20,7 +19,6 @@ from schemas.tokens import tokenize
 from schemas.vocabulary import types_text
 
 _TYPES_FILE = "types.txt"
-_RECEIPT_FILE = ".ufet-export.json"
 
 
 def export_ufet(folder: str, out: str, without: Collection[str] = ()) -> dict[str, int]:
@@ -38,12 +36,15 @@ def export_ufet(folder: str, out: str, without: Collection[str] = ()) -> dict[st
         raise UfetError(
             f"{folder}: no rows to export" + (" once those corpora are left out" if without else "")
         )
+    if f"{files.absolute(out)}/".startswith(f"{files.absolute(folder)}/shards/"):
+        raise UfetError(f"{out}: is among the shards that are read; name another --out")
 
-    target = _ExportFolder(out)
-    target.make_room([*shards_by_name, _TYPES_FILE])
-    counts = {}
-    total = sum(_kept_rows(shard, left_out) for shard in manifest.shards)
-    with tqdm(total=total, desc="export", unit="row", disable=None) as progress:
+    counts = {name: sum(_kept_rows(s, left_out) for s in shards) for name, shards in shards_by_name.items()}
+    target = ExportFolder(out, "ufet")
+    with (
+        target.claim([*counts, _TYPES_FILE], inputs=[f"{folder}/{_TYPES_FILE}"]),
+        tqdm(total=sum(counts.values()), desc="export", unit="row", disable=None) as progress,
+    ):
 
         def lines(shards: list[Shard]) -> Iterator[bytes]:
             for shard in shards:
@@ -53,10 +54,13 @@ def export_ufet(folder: str, out: str, without: Collection[str] = ()) -> dict[st
                     yield b"".join(_release_line(row, threshold) for row in rows)
                     progress.update(len(rows))
 
+        # A file left over could hold the very corpus that is now being left out.
+        for name in {release_file_name(source, split) for source in SOURCES for split in SPLITS} - {*counts}:
+            target.remove_if_ours(name)
         for name, shards in shards_by_name.items():
-            counts[name] = target.write(name, lines(shards))
-    counts[_TYPES_FILE] = target.write(_TYPES_FILE, [types_text(manifest.types).encode()])
-    return counts
+            target.write(name, lines(shards))
+        target.write(_TYPES_FILE, [types_text(manifest.types).encode()])
+    return counts | {_TYPES_FILE: len(manifest.types)}
 
 
 def _kept_rows(shard: Shard, left_out: set[str]) -> int:
@@ -78,38 +82,3 @@ def _release_line(row: dict[str, Any], threshold: float) -> bytes:
         row["threshold"] = threshold
     record.update((column, value) for column, value in row.items() if value is not None)
     return orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
-
-
-class _ExportFolder:
-    """A folder with a receipt of the digests that exports wrote there. Any other content is the user's."""
-
-    def __init__(self, path: str) -> None:
-        self._path = path
-        self._receipt = f"{path}/{_RECEIPT_FILE}"
-        self._digests: list[str] = files.read_json(self._receipt) if files.exists(self._receipt) else []
-
-    def make_room(self, names: list[str]) -> None:
-        """Refuse to replace the user's files, and remove what an earlier export would leave behind."""
-        for name in names:
-            if files.exists(path := f"{self._path}/{name}") and not self._is_ours(path):
-                raise UfetError(f"{path}: exists, and is not as `ufet export` wrote it. Name another --out.")
-        # A file left over could hold the very corpus that is now being left out.
-        for name in {release_file_name(source, split) for source in SOURCES for split in SPLITS} - set(names):
-            if files.exists(path := f"{self._path}/{name}") and self._is_ours(path):
-                files.remove(path)
-
-    def write(self, name: str, chunks: Iterable[bytes]) -> int:
-        digest, lines = xxhash.xxh3_128(), 0
-        with files.write_atomically(f"{self._path}/{name}") as stream:
-            for chunk in chunks:
-                stream.write(chunk)
-                digest.update(chunk)
-                lines += chunk.count(b"\n")
-            # Before the file appears, so that an interrupted export can be run again.
-            self._digests = sorted({*self._digests, digest.hexdigest()})
-            files.write_json(self._receipt, self._digests)
-        return lines
-
-    def _is_ours(self, path: str) -> bool:
-        with files.open_raw(path) as stream:
-            return hashlib.file_digest(stream, xxhash.xxh3_128).hexdigest() in self._digests  # type: ignore[call-overload]

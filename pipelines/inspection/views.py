@@ -4,20 +4,18 @@ import math
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from importlib.resources import files as package_files
 
-import jinja2
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from pipelines.inspection import Inspection
-from schemas import files
-from schemas.errors import UfetError
+from schemas import pages
+from schemas.outputs import Kind, Output
 from schemas.tables import SPLITS
 
-_PAGE_MARK = '<meta name="generator" content="ufet inspect">'
+PAGE = Kind("inspection page", pages.html("inspect"))
 _CURVE_POINTS = 200
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -69,33 +67,14 @@ def _plain(text: str, style: str = "") -> Text:
     return Text(_CONTROL_CHARACTERS.sub(" ", text), style)
 
 
-def render_page(inspection: Inspection) -> str:
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters["commas"] = "{:,}".format
-    environment.filters["types_to_cover"] = types_to_cover
-    source = (package_files("pipelines.inspection") / "data" / "inspection.html.jinja").read_text(
-        encoding="utf-8"
-    )
+def write_page(inspection: Inspection, output: Output) -> None:
     decades = math.ceil(math.log10(max([10, *map(len, inspection.coverage.values())])))
     curves = {name: _curve_points(curve, decades) for name, curve in inspection.coverage.items()}
-    return environment.from_string(source).render(
-        vars(inspection), splits=SPLITS, decades=decades, curves=curves
-    )
+    values = {"splits": SPLITS, "decades": decades, "curves": curves, "types_to_cover": types_to_cover}
+    pages.write(output, "pipelines.inspection", "inspection.html.jinja", **vars(inspection), **values)
 
 
 def _curve_points(coverage: list[float], decades: int) -> list[tuple[float, float]]:
     """Points between 0 and 1, evenly spread on a logarithmic axis of ranks."""
     ranks = sorted({round(len(coverage) ** (step / _CURVE_POINTS)) for step in range(_CURVE_POINTS + 1)})
     return [(math.log10(rank) / decades, coverage[rank - 1]) for rank in ranks]
-
-
-def write_page(inspection: Inspection, path: str) -> None:
-    if files.exists(path):
-        with files.open_raw(path) as stream:
-            head = stream.read(1024)
-        if head and _PAGE_MARK.encode() not in head:
-            raise UfetError(f"{path}: exists, and `ufet inspect` did not write it. Name another file.")
-    with files.write_atomically(path) as stream:
-        stream.write(render_page(inspection).encode())

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 import duckdb
 import lxml.html
@@ -99,7 +100,7 @@ def test_corpus_text_stays_text_on_the_page_and_in_the_terminal(build, tmp_path)
     assert not page.xpath("//script | //*[@src or @href]")
     assert "<script>alert(1)</script>" in page.text_content()
     assert "The surgeon" in page.xpath("//mark/text()")
-    assert len(page.xpath("//polyline")) == len(SOURCES)
+    assert len(page.xpath("//polyline")) == len({source for source, _ in ROWS})
 
 
 def test_the_page_replaces_only_an_earlier_page(build, tmp_path):
@@ -107,8 +108,10 @@ def test_the_page_replaces_only_an_earlier_page(build, tmp_path):
         return CliRunner().invoke(tool_commands.inspect, [build, "--html", path])
 
     assert [inspect_into(str(tmp_path / "page.html")).exit_code for _ in range(2)] == [0, 0]
-    assert "did not write it" in str(inspect_into(f"{build}/manifest.json").exception)
-    assert Manifest.read(build).types == TYPES
+    (tmp_path / "mine.html").write_text("<p>mine")
+    assert "not replaced" in str(inspect_into(str(tmp_path / "mine.html")).exception)
+    assert "use .html" in str(inspect_into(f"{build}/manifest.json").exception)
+    assert Manifest.read(build).types == TYPES and (tmp_path / "mine.html").read_text() == "<p>mine"
 
 
 def test_a_build_without_rows_can_be_inspected(tmp_path):
@@ -173,6 +176,14 @@ def test_export_keeps_the_users_files(build, tmp_path):
         export_ufet(build, str(out))
     export_ufet(build, str(out), ["crowd"])
     assert (out / "dev.json").read_text() == (out / "test.json").read_text() == "mine"
+
+
+def test_export_leaves_the_build_that_it_reads_alone(build):
+    Path(build, "types.txt").write_text("".join(f"{name}\n" for name in TYPES))
+    for out, cause in ((build, "is also an input"), (f"{build}/shards", "among the shards")):
+        with pytest.raises(UfetError, match=cause):
+            export_ufet(build, out)
+    assert not list(Path(build).rglob("*train.json"))
 
 
 def test_the_card_states_the_terms_of_the_corpora_in_use(build):

@@ -45,13 +45,16 @@ def inspect(
 ) -> None:
     """Show what a build holds: counts, drops, types and random rows."""
     from pipelines.inspection import inspect_build
-    from pipelines.inspection.views import print_inspection, write_page
+    from pipelines.inspection.views import PAGE, print_inspection, write_page
+    from schemas.outputs import claim
 
-    inspection = inspect_build(folder, type_name, source, examples, top, seed)
-    print_inspection(inspection)
-    if html:
-        write_page(inspection, html)
-        click.echo(f"Wrote {html}", err=True)
+    with claim((html, PAGE)) as (page,):
+        inspection = inspect_build(folder, type_name, source, examples, top, seed)
+        if not (page and page.is_stream):
+            print_inspection(inspection)
+        if page:
+            write_page(inspection, page)
+            click.echo(f"Wrote {html}", err=True)
 
 
 @click.command()
