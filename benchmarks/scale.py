@@ -28,8 +28,9 @@ import pyarrow as pa
 
 from extractors import mining
 from extractors.records import Document, Link
-from pipelines.build.job import BuildJob, Cache, Piece
+from pipelines.build.job import BuildJob, KeyedUnit
 from pipelines.build.settings import Filters
+from pipelines.dataset.cache import Cache
 from schemas import files, parquet
 from schemas.keys import text_keys
 from schemas.manifest import Manifest
@@ -140,22 +141,22 @@ def describe(folder: Path) -> str:
 def join(scratch: Path, entities: int, redirects: int, links: int) -> None:
     scratch.mkdir(parents=True)
     job = join_job(scratch)
-    pieces = []
-    units = itertools.chain(made_up_pages(entities, redirects), made_up_links(entities, redirects, links))
-    for number, table in enumerate(units):
+    units = []
+    tables = itertools.chain(made_up_pages(entities, redirects), made_up_links(entities, redirects, links))
+    for number, table in enumerate(tables):
         name = "mentions" if table.schema == MENTION else "pages"
-        pieces.append(Piece(f"{number:016x}", "wikipedia", "made-up", number, None, 0, None, None))
-        parquet.write_table(job.cache.table(pieces[-1], name), table)
-        files.write_json(job.cache.marker(pieces[-1]), {**vars(mining.Tally()), "tables": {name: len(table)}})
-    files.write_json(f"{job.work}/pieces.json", list(map(asdict, pieces)))
-    files.write_json(f"{job.work}/given_types.json", FINE)
+        units.append(KeyedUnit(key := f"{number:016x}", "wikipedia", "made-up"))
+        parquet.write_table(job.cache.table(key, name), table)
+        files.write_json(job.cache.marker(key), {**vars(mining.Tally()), "tables": {name: len(table)}})
+    job.write("units", list(map(asdict, units)))
+    job.write("given_types", dict.fromkeys(FINE, ""))
 
     cost = measure([sys.executable, __file__, "run-join", scratch])
     joined = [
-        parquet.read_table(str(path), ["entity"])[0] for path in scratch.glob("work/labelled/*.parquet")
+        parquet.read_table(str(path), ["entity"])[0] for path in Path(job.work).glob("labelled/*.parquet")
     ]
     targets = sum((Counter(parquet.value_counts(column)) for column in joined), Counter[str]())
-    kept = sum(shard["rows"] for shard in files.read_json(f"{job.work}/shards.json")["shards"])
+    kept = sum(shard["rows"] for shard in job.read("shards")["shards"])
     print(f"{entities:,} entities, {redirects:,} redirects, {links:,} links: {cost}")
     print(f"  joined {targets.total():,}, the most to one target {max(targets.values()):,}; kept {kept:,}")
     shutil.rmtree(scratch)
@@ -167,12 +168,11 @@ def run_join(scratch: Path) -> None:
     from pipelines.build.run import steps
     from pipelines.runners.launch import run_job
 
-    run_job(join_job(scratch), steps()[1:], (), tasks=len(join_job(scratch).pieces()))
+    run_job(join_job(scratch), steps()[1:-1], (), tasks=len(join_job(scratch).units()))
 
 
 def join_job(scratch: Path) -> BuildJob:
-    cache = Cache(f"{scratch}/mentions")
-    return BuildJob("0" * 16, f"{scratch}/work", cache, None, None, True, None, None, True, Filters())
+    return BuildJob("0" * 16, str(scratch), Cache(f"{scratch}/mentions"), Filters())
 
 
 def title_of(number: int) -> str:

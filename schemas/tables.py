@@ -2,8 +2,9 @@
 
 import pyarrow as pa
 
-SOURCES = ("head_word", "wiki_definition", "kb", "crowd", "teacher", "written")
-SPLITS = ("train", "dev", "test")
+from schemas import registry
+
+SOURCES, SPLITS = tuple(registry.SOURCES), registry.SPLITS
 MENTION_KINDS = ("nominal", "name", "pronoun", "link")
 
 # `source` and `split` are folder names, not columns in the files.

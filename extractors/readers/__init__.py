@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import Protocol, cast
 
 from extractors.records import Record, Unit
+from schemas.registry import MINED
 
 
 class Reader(Protocol):
@@ -20,18 +21,16 @@ class Reader(Protocol):
 class _Readers(Mapping[str, Reader]):
     """Imports a reader when it is asked for, so that a job loads only the libraries it needs."""
 
-    _NAMES = ("gigaword", "text", "wikipedia", "wikilinks", "web")
-
     def __getitem__(self, name: str) -> Reader:
-        if name not in self._NAMES:
+        if name not in MINED:
             raise KeyError(name)
         return cast(Reader, import_module(f"{__name__}.{name}"))
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._NAMES)
+        return iter(MINED)
 
     def __len__(self) -> int:
-        return len(self._NAMES)
+        return len(MINED)
 
 
 READERS: Mapping[str, Reader] = _Readers()

@@ -1,65 +1,67 @@
 """What the workers of a build are told, and where they leave their work."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from extractors.parsers import ParserSettings
-from pipelines.build.settings import CORPORA, Filters
+from pipelines.build.settings import Filters
+from pipelines.dataset.cache import Cache
 from schemas import files
 from schemas.ontology import Ontology
+from schemas.registry import MINED
 
 
 @dataclass(frozen=True)
-class Piece:
+class KeyedUnit:
     """A unit of one input file. Its key changes with anything that could change what is mined from it."""
 
     key: str
     corpus: str
     path: str
-    start: int
-    stop: int | None
-    weight: int
-    source: str | None  # of a labelled file's rows
-    split: str | None
+    stamp: str = ""  # the file's, when the key was made
+    start: int = 0
+    stop: int | None = None
+    weight: int = 0
+    source: str | None = None  # of a labelled file's rows
+    split: str | None = None
 
     @property
     def is_parsed(self) -> bool:
-        return self.corpus in CORPORA
-
-
-@dataclass(frozen=True)
-class Cache:
-    """The mined cache. Parquet readers pass over folders that start with `_`, and see mentions alone."""
-
-    folder: str
-
-    def table(self, piece: Piece, name: str) -> str:
-        subfolder = "" if name == "mentions" else f"_{name}/"
-        return f"{self.folder}/{subfolder}ufet-{piece.key}.parquet"
-
-    def marker(self, piece: Piece) -> str:
-        """Written last. It holds the piece's tally, and the rows in each of its tables."""
-        return f"{self.folder}/_done/ufet-{piece.key}.json"
+        return self.corpus in MINED
 
 
 @dataclass(frozen=True)
 class BuildJob:
-    """Small, because it travels inside the job request. The list of pieces lies in the work folder."""
+    """Small, because it travels inside the job request. What grows with the input lies in the work folder."""
 
     fingerprint: str
-    work: str
+    out: str
     cache: Cache
-    parser: ParserSettings | None
-    parser_copy: str | None  # where remote workers get the parser's files
-    links: bool
-    freebase_map: str | None
-    ontology: Ontology | None
-    has_types: bool
     filters: Filters
+    parser: ParserSettings | None = None
+    parser_copy: str | None = None  # where remote workers get the parser's files
+    links: bool = True
+    freebase_map: str | None = None
+    ontology: Ontology | None = None
 
-    def pieces(self) -> list[Piece]:
-        return [Piece(**piece) for piece in files.read_json(f"{self.work}/pieces.json")]
+    @property
+    def work(self) -> str:
+        return f"{self.out}/.ufet/build/{self.fingerprint}"
 
-    def tables(self, name: str) -> list[tuple[Piece, int]]:
-        """The pieces that have rows in the cached table of this name, and how many."""
-        mined = files.read_json(f"{self.work}/mined.json")
-        return [(piece, rows) for piece in self.pieces() if (rows := mined[piece.key]["tables"].get(name))]
+    def read(self, name: str) -> Any:
+        """What the launcher or an earlier task left under this name."""
+        return files.read_json(f"{self.work}/{name}.json")
+
+    def write(self, name: str, value: Any) -> None:
+        files.write_json(f"{self.work}/{name}.json", value)
+
+    def has(self, name: str) -> bool:
+        return files.exists(f"{self.work}/{name}.json")
+
+    def units(self) -> list[KeyedUnit]:
+        return [KeyedUnit(**unit) for unit in self.read("units")]
+
+    def tables(self, name: str) -> list[tuple[KeyedUnit, int]]:
+        """The units that have rows in the cached table of this name, and how many."""
+        mined = self.read("mined")
+        return [(unit, rows) for unit in self.units() if (rows := mined[unit.key]["tables"].get(name))]

@@ -2,50 +2,10 @@
 
 import re
 from collections import Counter
-from typing import NamedTuple
 
 from schemas.manifest import Manifest
-from schemas.tables import SOURCES, SPLITS
+from schemas.registry import CORPORA, SOURCES, SPLITS
 
-
-class Corpus(NamedTuple):
-    origin: str
-    terms: str
-
-
-CORPORA = {
-    "gigaword": Corpus(
-        "News in English Gigaword's layout (Parker et al. 2011)",
-        "Gigaword is licensed by the Linguistic Data Consortium: do not redistribute these rows",
-    ),
-    "text": Corpus("The builder's own text", "Those of that text"),
-    "wikipedia": Corpus("Wikipedia's contributors", "CC BY-SA 4.0: give credit and share alike"),
-    "wikilinks": Corpus(
-        "Wikilinks (Singh et al. 2012)", "The links are CC BY 3.0; the sentences belong to each page's owner"
-    ),
-    "web": Corpus("Web pages and crawl archives", "Those of each page, and of the crawl"),
-    "figer": Corpus(
-        "FIGER (Ling and Weld 2012)", "Those of the FIGER release; its training text is Wikipedia's"
-    ),
-    "ontonotes": Corpus(
-        "OntoNotes with the types of Gillick et al. (2014)",
-        "OntoNotes' text is licensed by the Linguistic Data Consortium",
-    ),
-    "crowd": Corpus(
-        "Labelled files in the layout of the UFET release (Choi et al. 2018)",
-        "Those of the files; the release quotes Gigaword, OntoNotes and web pages",
-    ),
-    "written": Corpus("Model-written sentences with model-written labels", "ufet's own set is Apache-2.0"),
-}
-_UNKNOWN_CORPUS = Corpus("Not recorded", "Not recorded")
-_HOW_LABELLED = {
-    "head_word": "The mention's head noun, by rule",
-    "wiki_definition": "The first sentence of the linked Wikipedia article, by rule",
-    "kb": "Knowledge-base labels",
-    "crowd": "Taken from labelled files",
-    "written": "Written by a language model, with the sentence",
-    "teacher": "A model's predictions, with their scores",
-}
 _USE = """\
 ## Columns
 
@@ -93,10 +53,12 @@ def dataset_card(manifest: Manifest) -> str:
     ]
     for source in sources:
         counts = " | ".join(f"{rows[source, split]:,}" for split in SPLITS)
-        lines.append(f"| `{source}` | {_HOW_LABELLED[source]} | {counts} |")
+        lines.append(f"| `{source}` | {SOURCES[source]} | {counts} |")
     lines += ["", "## Sources and licences", "", "| Corpus | Rows | From | Terms |", "|---|---:|---|---|"]
     for name, count in sorted(corpora.items()):
-        lines.append(f"| `{name}` | {count:,} | {' | '.join(CORPORA.get(name, _UNKNOWN_CORPUS))} |")
+        corpus = CORPORA.get(name)  # an export that was edited may name any
+        about = f"{corpus.origin} | {corpus.terms}" if corpus else "Not recorded | Not recorded"
+        lines.append(f"| `{name}` | {count:,} | {about} |")
     lines += [
         "",
         "Each row keeps the terms of its corpus. The table goes by the flag that read each input, so check "

@@ -1,35 +1,42 @@
-"""A build's folder: one writer at a time, and no harm to any file that ufet did not write."""
+"""A build's folder: a commit in one step, and no harm to any file that ufet did not write for it."""
 
 import os
 import re
-import threading
-import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, suppress
 
 import xxhash
-from filelock import FileLock, Timeout
 
+from pipelines.dataset.cache import Cache
+from pipelines.dataset.shelf import Shelf
 from schemas import files, parquet
 from schemas.errors import UfetError
+from schemas.lock import Confirm, lock_folder
 from schemas.manifest import FILE_NAME, Manifest
 from schemas.vocabulary import types_text
 
-_OWN_FOLDERS = ("shards", "entities", "mentions", "held_out")
-_OWN_NAME = re.compile(r"ufet-[0-9a-f]{16}(?:-\d+)?\.(?:parquet|json)")
 SIDE_FILES = ("types.txt", "README.md", "broken.jsonl")
-_LEASE_SECONDS = 60
+_OWN_NAME = re.compile(r"ufet-[0-9a-f]{16}(?:-\d+)?\.(?:parquet|json)")
+# At these very depths, since another dataset's folder may lie below this one's.
+_OWN_PATH = re.compile(
+    r"(?:shards/source=\w+/split=\w+|entities|held_out)/"
+    rf"(?:{_OWN_NAME.pattern}|[^/]+{re.escape(files.PARTIAL_SUFFIX)})"
+)
 
 
 class BuildFolder:
     def __init__(self, path: str) -> None:
         self.path = files.absolute(path).rstrip("/")
         self.private = f"{self.path}/.ufet"
+        self.cache, self.shelf = Cache(f"{self.path}/mentions"), Shelf(self.path)
         if files.is_local(self.path) and os.path.isfile(self.path):
             raise UfetError(f"{self.path}: is a file, where a folder is needed")
 
     def manifest(self) -> Manifest | None:
         return Manifest.read(self.path) if files.exists(f"{self.path}/{FILE_NAME}") else None
+
+    def locked(self, owner: str = "") -> AbstractContextManager[Confirm]:
+        return lock_folder(self.path)
 
     def holds(self, path: str) -> bool:
         """Whether ufet wrote this file. An input folder may well have the output folder inside it."""
@@ -61,16 +68,23 @@ class BuildFolder:
         return content is None or files.exists(self._receipt(content))
 
     def _read(self, name: str) -> bytes | None:
-        if not files.exists(f"{self.path}/{name}"):
-            return None
-        with files.open_raw(f"{self.path}/{name}") as stream:
-            return stream.read()
+        path = f"{self.path}/{name}"
+        return files.read_if_present(path) if files.exists(path) else None
 
-    def commit(self, manifest: Manifest, work: str, names: list[str], side_files: dict[str, str]) -> None:
+    def commit(
+        self, manifest: Manifest, work: str, names: list[str], side_files: dict[str, str], replaces: str = ""
+    ) -> None:
         """All is written in `work` first, so that a full disk stops the job before the folder changes.
 
         A side file with no text is removed. One that is the user's stays as it is.
+        `replaces` is the fingerprint of the build that the job began with, if that was another.
         """
+        if earlier := self.manifest():
+            # A job on a cluster outlives its launcher, and with it the lock.
+            if earlier.fingerprint not in (manifest.fingerprint, replaces):
+                raise UfetError(f"{self.path}: another job built here meanwhile. Run the same command again.")
+            if earlier.teacher != manifest.teacher:
+                self.shelf.record(earlier)
         texts = {name: text for name, text in side_files.items() if self.may_write(name)}
         written = [name for name, text in texts.items() if text]
         for name in written:
@@ -94,85 +108,27 @@ class BuildFolder:
                 remove_work(work)
                 raise UfetError(f"{work}/{name}: was removed while the job ran. Run the same command again.")
 
-    def sweep(self, manifest: Manifest, work: str, mined_keys: set[str] | None = None) -> None:
-        """Remove what ufet wrote and the manifest no longer needs. The cache stays unless keys are given."""
-        remove_work(work)
-        receipts = files.files_under(f"{self.private}/written")
-        files.remove_all(path for path in receipts if path.endswith(files.PARTIAL_SUFFIX))
-        listed = self._listed(manifest)
-        for name in _OWN_FOLDERS:
-            if name == "mentions" and mined_keys is None:
-                continue
-            for path in files.files_under(f"{self.path}/{name}"):
-                file_name = path.rpartition("/")[2]
-                is_needed = file_name[5:21] in (mined_keys or ()) if name == "mentions" else path in listed
-                if path.endswith(files.PARTIAL_SUFFIX) or (_OWN_NAME.fullmatch(file_name) and not is_needed):
-                    files.remove(path)
-                    self._remove_empty_partition(path.rpartition("/")[0])
+    def sweep(self, manifest: Manifest, work: str | None = None) -> None:
+        """Clear away what the manifest does not list. Mining stays, and teacher rows go to the shelf."""
+        if work:
+            remove_work(work)
+        debris = [*files.files_under(f"{self.private}/written"), *self.cache.unused(())]
+        files.remove_all(path for path in debris if path.endswith(files.PARTIAL_SUFFIX))
+        found = (files.files_under(f"{self.path}/{name}") for name in ("shards", "entities", "held_out"))
+        unlisted = set().union(*found) - self._listed(manifest)
+        names = set(filter(_OWN_PATH.fullmatch, (path.removeprefix(f"{self.path}/") for path in unlisted)))
+        files.remove_all(f"{self.path}/{name}" for name in names - self.shelf.take(names))
         if files.is_local(self.path):
-            for name in _OWN_FOLDERS[:2]:
+            for name in names:
+                self._remove_empty_partition(os.path.dirname(f"{self.path}/{name}"))
+            for name in ("shards", "entities"):
                 os.makedirs(f"{self.path}/{name}", exist_ok=True)
 
     def _remove_empty_partition(self, folder: str) -> None:
         with suppress(OSError):
-            while files.is_local(folder) and "=" in folder.removeprefix(self.path):
+            while "=" in folder.removeprefix(self.path):
                 os.rmdir(folder)
                 folder = os.path.dirname(folder)
-
-    @contextmanager
-    def locked(self, owner: str) -> Iterator[None]:
-        """Keep other jobs out. `owner` names the job, and is the same when it is run again."""
-        if not files.is_local(self.path):
-            with self._leased(owner):
-                yield
-            return
-        lock = FileLock(f"{self.private}/lock", blocking=False)
-        try:
-            os.makedirs(self.private, exist_ok=True)
-            lock.acquire()
-        except Timeout as error:
-            raise self._busy() from error
-        except OSError as error:
-            raise UfetError(f"{self.path}: cannot be written ({error.strerror})") from error
-        try:
-            yield
-        finally:
-            lock.release()
-
-    @contextmanager
-    def _leased(self, owner: str) -> Iterator[None]:
-        """An object store has no locks, so the job that writes keeps renewing a dated claim.
-
-        Each job claims first and looks second, so of two that start together at most one goes on.
-        """
-        path = f"{self.private}/leases/{owner}.json"
-        finished = threading.Event()
-
-        def claim() -> None:
-            files.write_json(path, time.time() + _LEASE_SECONDS)
-
-        def renew() -> None:
-            while not finished.wait(_LEASE_SECONDS / 4):
-                with suppress(UfetError):
-                    claim()
-
-        claim()
-        renewer = threading.Thread(target=renew, daemon=True)
-        renewer.start()
-        try:
-            for other in files.files_under(f"{self.private}/leases"):
-                if other != path and other.endswith(".json") and files.read_json(other) > time.time():
-                    raise self._busy()
-            yield
-        finally:
-            finished.set()
-            renewer.join()
-            files.remove(path)
-
-    def _busy(self) -> UfetError:
-        return UfetError(
-            f"{self.path}: another ufet job is writing here. Wait for it, or use another folder."
-        )
 
 
 def remove_work(work: str) -> None:

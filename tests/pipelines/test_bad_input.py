@@ -11,12 +11,12 @@ GOOD = "".join(json.dumps({"text": f"The nurse smiled {n} times."}) + "\n" for n
 
 def test_broken_records_are_set_aside_up_to_a_share(run_build, out, write):
     path = write.text("a.jsonl", GOOD + '{"text": 7}\n{"text\n')
-    crowd = write.text("dev.json", '{"text": "He ran.", "start": 0, "end": 99}\n')
+    crowd = write.text("dev.json", '{"text": "He ran.", "start": 0, "end": 99, "types": []}\n')
     built = run_build(out, "--text", path, "--crowd", crowd)
     listed = list(map(json.loads, (out / "broken.jsonl").read_text().splitlines()))
     places = [(str(crowd), "line 1"), (str(path), "line 59"), (str(path), "line 60")]
     assert [(entry["file"], entry["place"]) for entry in listed] == places
-    assert f"Set aside {crowd}, line 1: the mention from 0 to 99 does not fit" in built.output
+    assert f"Set aside {crowd}, line 1: " in built.output and "99" in listed[0]["reason"]
     assert (built.drops["text: broken_record"], built.drops["crowd: broken_record"]) == (2, 1)
 
     error = run_build(out, "--text", path, "--max-broken-share", 0.02, fails=True)
@@ -69,6 +69,11 @@ def test_other_files_in_a_folder_are_skipped_and_listed(run_build, out, write):
         ("--text a.jsonl --out a.jsonl", "a.jsonl: is a file, where a folder is needed"),
         ("--text a.jsonl --out a.jsonl/below", "below: cannot be written"),
         ("--text a.jsonl --cache a.jsonl", "cannot be written"),
+        ("--text a.jsonl --no-links gold.json", "gold.json: no option takes this"),
+        ("--text a.jsonl --dev-share 0 gold.json", "gold.json: no option takes this"),
+        ("--text a.jsonl --direct_num_workers=1 gold.json", "gold.json: neither ufet nor Beam"),
+        ("--text=a.jsonl nowhere", "nowhere: no such file or folder"),
+        ("--text a.jsonl --types a.txt --types b.txt", "--types takes one file"),
         ("--wikipeda a.jsonl", "Did you mean --wikipedia?"),
         ("--text a.jsonl --direct_num_worker=2", "Did you mean --direct_num_workers?"),
         ("--text a.jsonl --direct_num_workers two", "invalid int value"),

@@ -1,18 +1,26 @@
 """Building into a folder again: what is noticed, what is reused, and what is never touched."""
 
+import json
 import os
+import runpy
 import shutil
-from dataclasses import replace
+from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
-from pipelines.build import inputs
-from pipelines.build import run as build
-from pipelines.build.steps import mine
-from pipelines.dataset.folder import BuildFolder
-from schemas import files
+from pipelines.build.plan import Plan
+from pipelines.build.run import build_dataset, steps
+from pipelines.build.settings import BuildSettings
+from pipelines.dataset.clean import clean
+from pipelines.runners.launch import run_job
+from schemas.errors import UfetError
+from schemas.lock import lock_folder
+from schemas.manifest import Manifest
+from ufet.commands.clean import clean as clean_command
 
 NURSE, PILOT, JUDGE = "The nurse smiled.", "The pilot waved.", "The judge left."
+RELEASED = Path(__file__).parents[1] / "released"
 
 
 @pytest.fixture
@@ -23,7 +31,34 @@ def corpus(write):
 
 
 def snapshot(folder):
-    return {path: (path.stat().st_mtime_ns, path.read_bytes()) for path in folder.glob("[!.]*/**/*.parquet")}
+    paths = list(folder.glob("[!.]*/**/*.parquet"))
+    assert paths
+    return {path: (path.stat().st_mtime_ns, path.read_bytes()) for path in paths}
+
+
+def ufet_clean(*arguments):
+    return CliRunner().invoke(clean_command, list(map(str, arguments)), catch_exceptions=False).output
+
+
+def laid_out(out, **options):
+    """A job as the launcher hands it to a runner."""
+    plan = Plan(BuildSettings.of(out=out, **options))
+    return plan.lay_out(plan.folder.manifest()).job
+
+
+@pytest.fixture
+def teach(ufet, read_build, tmp_path):
+    """With the stored model of the first release."""
+    released = runpy.run_path(RELEASED / "test_stored_files.py")
+    teacher = released["write_model"](json.loads((RELEASED / "models-1/bilstm.json").read_text()), tmp_path)
+
+    def run(out, *flags):
+        ufet("teach", "--teacher", teacher, "--shards", out, *flags)
+        rows = read_build(out).select(source="teacher")
+        assert rows
+        return rows
+
+    return run
 
 
 def test_the_same_command_changes_nothing(run_build, out, corpus, write):
@@ -48,7 +83,58 @@ def test_changed_added_and_removed_inputs_are_noticed(run_build, out, corpus, wr
     path.unlink()
     removed = run_build(out, *corpus)
     assert (sorted(removed.mentions()), removed.parsed) == (["The judge", "The pilot"], 0)
-    assert not removed.strays() and len(list(out.glob("mentions/*.parquet"))) == 2
+    assert not removed.strays()
+
+
+def test_mining_outlasts_a_forgotten_input_until_the_user_cleans(run_build, out, corpus, write):
+    run_build(out, *corpus)
+    only_a = ["--text", write.folder / "a.jsonl"]
+    assert run_build(out, *only_a).mentions() == ["The nurse"]
+    assert run_build(out, *corpus).parsed == 0
+    assert "nothing to free" in ufet_clean(out)
+
+    run_build(out, *only_a)
+    before = snapshot(out)
+    assert "Would free" in ufet_clean(out, "--dry-run") and snapshot(out) == before
+    sizes = {path: path.stat().st_size for path in out.rglob("*") if path.is_file()}
+    (freed,) = clean(out)
+    gone = [size for path, size in sizes.items() if not path.exists()]
+    assert (freed.files, freed.size) == (len(gone), sum(gone))
+    assert "is up to date" in run_build(out, *only_a).output
+    assert run_build(out, *corpus).parsed == 1
+
+
+def test_teacher_rows_outlast_a_forgotten_input_until_the_user_cleans(run_build, teach, out, write):
+    one = ["--text", write.documents("a.jsonl", "The nurse smiled at the man with the old dog.")]
+    both = [*one, write.documents("b.jsonl", "The pilot waved at the girl in the red coat.")]
+    run_build(out, *both)
+    teach(out, "--rows", 1)
+    taught = teach(out, "--rows", 2)
+    forgotten = run_build(out, *one)
+    assert "set aside" in forgotten.output
+    assert not forgotten.select(source="teacher") and not forgotten.strays()
+    back = run_build(out, *both)
+    assert (back.select(source="teacher"), back.strays(), back.manifest.notes) == (taught, set(), [])
+    assert run_build(out, *both, "--shard-rows", 50).select(source="teacher") == taught
+
+    run_build(out, *one)
+    assert "teacher rows that were set aside" in ufet_clean(out)
+    assert not run_build(out, *both).select(source="teacher")
+
+
+def test_one_dataset_never_removes_the_files_of_another(run_build, out, write, tmp_path):
+    a, b = (["--text", write.documents(f"{n}.jsonl", text)] for n, text in enumerate([NURSE, PILOT]))
+    others = {out / "shards": b, tmp_path / "two": [*b, "--cache", out]}
+    for folder, flags in others.items():
+        run_build(folder, *flags)
+    run_build(out, *a)
+    assert clean(out) == []
+    for folder, flags in others.items():
+        assert "is up to date" in run_build(folder, *flags).output
+
+    run_build(tmp_path / "two", *a, "--cache", out)
+    assert clean(out) == clean(tmp_path / "two") == []  # the second gives up its claim
+    assert len(clean(out)) == 1
 
 
 def test_another_vocabulary_ontology_or_filter_parses_nothing(run_build, out, corpus, write, tmp_path):
@@ -68,13 +154,10 @@ def test_another_vocabulary_ontology_or_filter_parses_nothing(run_build, out, co
     assert len(fingerprints) == 5
 
 
-def test_another_parser_or_rule_version_parses_again(run_build, out, corpus, monkeypatch):
+def test_another_parser_parses_again(run_build, out, corpus):
     assert run_build(out, *corpus).manifest.parser["arithmetic"] == "int16"
     stock = run_build(out, *corpus, "--parser-arithmetic", "fp32")
     assert (stock.parsed, stock.manifest.parser["arithmetic"]) == (2, "fp32")
-    for module in ("pipelines.build.run", "pipelines.build.inputs"):
-        monkeypatch.setattr(f"{module}.mining_version", lambda: "a later release")
-    assert run_build(out, *corpus, "--parser-arithmetic", "fp32").parsed == 2
 
 
 def test_datasets_share_a_cache(run_build, corpus, write, tmp_path):
@@ -111,19 +194,15 @@ def test_a_failed_rebuild_leaves_the_earlier_build(run_build, read_build, out, c
         first.rows,
         types,
     )
-    assert not any(path.startswith("shards/") for path in after.strays())
+    assert after.strays() and all(path.startswith(".ufet/") for path in after.strays())
 
 
-def test_a_file_that_changes_while_it_is_read_is_not_trusted(run_build, out, write, monkeypatch):
-    path, plan_pieces = write.documents("a.jsonl", NURSE), inputs.plan_pieces
-
-    def plan_then_edit(*arguments):
-        write.documents("a.jsonl", PILOT)
-        return plan_pieces(*arguments)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(inputs, "plan_pieces", plan_then_edit)
-        assert "a.jsonl: changed while it was read" in run_build(out, "--text", path, fails=True)
+def test_a_file_that_changes_while_it_is_read_is_not_trusted(run_build, out, write):
+    path = write.documents("a.jsonl", NURSE)
+    job = laid_out(out, text=path)
+    write.documents("a.jsonl", f"{PILOT} {JUDGE}")
+    with pytest.raises(UfetError, match=r"a\.jsonl: changed while it was read"):
+        run_job(job, steps(), (), 1)
     write.documents("a.jsonl", NURSE)
     assert run_build(out, "--text", path).mentions() == ["The nurse"]
 
@@ -157,33 +236,54 @@ def test_the_output_may_lie_inside_an_input_folder(run_build, corpus, write):
 
 
 def test_a_second_build_is_kept_out_while_one_writes(run_build, out, corpus):
-    with BuildFolder(str(out)).locked("the first"):
+    with lock_folder(str(out)):
         assert "another ufet job is writing here" in run_build(out, *corpus, fails=True)
         assert not list(out.glob("[!.]*"))
     assert len(run_build(out, *corpus).rows) == 2
 
 
-def test_tasks_that_run_twice_do_not_double_rows(run_build, out, demo_build, demo_flags, monkeypatch):
+def test_tasks_that_run_twice_do_not_double_rows(read_build, out, demo, demo_build):
     """As when a worker is lost just before it writes a task's marker, and the runner tries the task again."""
-
-    def twice(step):
-        def run(job, task):
-            with monkeypatch.context() as patch:
-                patch.setattr(files, "write_json", lambda path, value: None)
-                step.run(job, task)
+    inputs = {"gigaword": demo / "news", "wikipedia": demo / "wikipedia.xml", "crowd": demo / "crowd"}
+    job = laid_out(out, **inputs, shard_rows=200, dev_share=0.2, test_share=0.2)
+    for step in steps():
+        tasks = list(step.plan(job))
+        for task in tasks:
+            earlier = set(out.rglob("*.json"))
+            step.run(job, task)
+            markers = set(out.rglob("*.json")) - earlier
+            assert markers
+            for marker in markers:
+                marker.unlink()
             step.run(job, task)
             step.run(job, task)
-
-        def plan(job):
-            tasks = list(step.plan(job))
-            if step.run is mine.run:  # and plans again, when some are done
-                run(job, tasks[0])
-            assert list(step.plan(job)) == tasks
-            return tasks
-
-        return replace(step, plan=plan, run=run)
-
-    steps = build.steps()
-    monkeypatch.setattr(build, "steps", lambda: list(map(twice, steps)))
-    built = run_build(out, *demo_flags)
+            assert list(step.plan(job)) == tasks  # a runner may also plan again, when some are done
+    built = read_build(out)
     assert (built.rows, built.drops) == (demo_build.rows, demo_build.drops)
+
+
+def test_the_pipeline_commits_without_its_launcher_but_not_over_a_later_build(
+    run_build, read_build, out, write
+):
+    a, b = write.documents("a.jsonl", NURSE), write.documents("b.jsonl", PILOT)
+    run_build(out, "--text", a)
+    first, late = laid_out(out, text=b), laid_out(out, text=[a, b])
+    run_job(first, steps(), (), 1)
+    assert read_build(out).mentions() == ["The pilot"] and len(list(out.glob("shards/*/*/*"))) == 1
+    with pytest.raises(UfetError, match="another job built here"):
+        run_job(late, steps(), (), 1)
+    assert "is up to date" in run_build(out, "--text", b).output and not read_build(out).strays()
+
+
+def test_python_takes_the_commands_options_as_keywords(run_build, out, corpus, write):
+    result = build_dataset(out, text=write.folder, dev_share=0, types=None)
+    assert (result.manifest, result.parsed_units) == (Manifest.read(str(out)), 2)
+    assert "is up to date" in run_build(out, *corpus, "--dev-share", 0).output
+    for options, message in [
+        ({"max_per_typ": 1}, "Did you mean max_per_type"),
+        ({"shard_rows": 0}, "--shard-rows takes a whole number of 1 or more"),
+        ({"dev_share": "0.1"}, "--dev-share takes a number from 0 to 1"),
+        ({"beam_options": ["--runer=Dask"]}, "Did you mean --runner"),
+    ]:
+        with pytest.raises(UfetError, match=message):
+            build_dataset(out, text=write.folder, **options)

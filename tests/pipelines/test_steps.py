@@ -7,25 +7,25 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from pipelines.build.job import BuildJob, Cache, Piece
+from pipelines.build.job import BuildJob, KeyedUnit
 from pipelines.build.settings import Filters
 from pipelines.build.steps import row_keys, thin
 from pipelines.build.steps.entities import NO_ENTITY, EntityIndex, write_entities
 from pipelines.build.steps.shards import even_bounds
+from pipelines.dataset.cache import Cache
 from schemas import files, parquet
 from schemas.keys import mix, text_key, text_keys
 from schemas.tables import PAGE
 
 
-def job_with(folder, name, rows_in_pieces, **filters):
+def job_with(folder, name, rows_in_units, **filters):
     """A job as mining leaves it, but for the cached tables themselves."""
-    pieces = [Piece(str(n), "text", "", 0, None, 0, None, None) for n in range(len(rows_in_pieces))]
-    mined = {piece.key: {"tables": {name: rows}} for piece, rows in zip(pieces, rows_in_pieces, strict=True)}
-    files.write_json(f"{folder}/pieces.json", list(map(asdict, pieces)))
-    files.write_json(f"{folder}/mined.json", mined)
-    return BuildJob(
-        "0", str(folder), Cache(str(folder)), None, None, True, None, None, True, Filters(**filters)
-    )
+    job = BuildJob("0", str(folder), Cache(str(folder)), Filters(**filters))
+    units = [KeyedUnit(str(n), "text", "") for n in range(len(rows_in_units))]
+    mined = {unit.key: {"tables": {name: rows}} for unit, rows in zip(units, rows_in_units, strict=True)}
+    job.write("units", list(map(asdict, units)))
+    job.write("mined", mined)
+    return job
 
 
 def page(title, *types, to=None, revision=1, doubt=None):
@@ -42,11 +42,11 @@ def test_the_index_follows_redirects_to_the_newest_page(tmp_path):
         [page("Port", to="Oslo", doubt="redirect_to_section"), page("Hazy", to="Vague"), page("Ann", "poet")],
     ]
     job = job_with(tmp_path, "pages", list(map(len, tables)), shard_rows=2)
-    for piece, rows in zip(job.pieces(), tables, strict=True):
-        parquet.write_table(job.cache.table(piece, "pages"), pa.Table.from_pylist(rows, PAGE))
+    for unit, rows in zip(job.units(), tables, strict=True):
+        parquet.write_table(job.cache.table(unit.key, "pages"), pa.Table.from_pylist(rows, PAGE))
     written = write_entities(job)
     assert (written["entities"], written["drops"]) == (3, {"repeated_page": 3, "no_copula": 1})
-    assert [len(parquet.read_table(f"{tmp_path}/{name}")) for name in written["files"]] == [1, 2]
+    assert [len(parquet.read_table(f"{job.work}/{name}")) for name in written["files"]] == [1, 2]
 
     index = EntityIndex(job.work)
     found = index.entities(index.numbers(text_keys(["Ann", "R7", "Moved", "Oslo"]))).to_pydict()
@@ -73,7 +73,7 @@ def test_thinning_in_parts_keeps_what_one_pass_would(tmp_path, monkeypatch, buck
         mix(numbers % 7, 10**6),
         mix(numbers % (numbers % 7 + 1) ** 3, 2 * 10**6),
     )
-    keys["piece"], keys["row"] = np.divmod(np.arange(3000), 300)
+    keys["unit"], keys["row"] = np.divmod(np.arange(3000), 300)
     keys["doc"] = mix(np.arange(3000, dtype=np.uint64), 1)
 
     expected, seen, phrases, types = set(), set(), Counter(), Counter()
@@ -82,7 +82,7 @@ def test_thinning_in_parts_keeps_what_one_pass_would(tmp_path, monkeypatch, buck
         if key["id"] not in seen and phrases[phrase] < 4 and types[key["type"]] < 30:
             phrases[phrase] += 1
             types[key["type"]] += 1
-            expected.add((key["piece"], key["row"]))
+            expected.add((key["unit"], key["row"]))
         seen.add(key["id"])
 
     job = job_with(tmp_path, "mentions", [300] * 10, max_per_mention=4, max_per_type=30)
@@ -93,7 +93,7 @@ def test_thinning_in_parts_keeps_what_one_pass_would(tmp_path, monkeypatch, buck
     for bucket in thin.plan(job):
         thin.run(job, bucket)
         table = parquet.read_table(f"{thin.kept_stem(job, bucket)}.parquet")
-        kept += zip(table["piece"].to_pylist(), table["row"].to_pylist(), strict=True)
+        kept += zip(table["unit"].to_pylist(), table["row"].to_pylist(), strict=True)
         drops.update(files.read_json(f"{thin.kept_stem(job, bucket)}.json"))
     assert sorted(kept) == sorted(expected)
     assert len(drops) == 3 and drops.total() == len(keys) - len(kept)

@@ -12,30 +12,33 @@ class BeamCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         from pipelines.runners.options import check_options
 
-        repeatable = {flag for parameter in self.params if parameter.multiple for flag in parameter.opts}
-        spread: list[str] = []
-        flag = None
-        for argument in args:
-            if argument.startswith("-"):
-                flag = argument if argument in repeatable else None
-            elif flag and spread[-1] != flag:
-                spread.append(flag)
-            spread.append(argument)
-        own_flags = [flag for parameter in self.params for flag in parameter.opts + parameter.secondary_opts]
-        try:
-            return super().parse_args(ctx, list(spread))  # a copy, since click empties it
-        finally:
-            # Also after a complaint that --out is missing, when the cause is that it was misspelt.
-            if "--help" not in args:
-                check_options(_foreign(spread, own_flags), own_flags)
+        options = {flag: option for option in self.params for flag in option.opts + option.secondary_opts}
+        own, foreign = _sorted_out(args, options)
+        # Before click complains that --out is missing, when the cause is that it was misspelt.
+        if "--help" not in args:
+            check_options(foreign, list(options))
+        return super().parse_args(ctx, own + foreign)
 
 
-def _foreign(arguments: list[str], own_flags: list[str]) -> list[str]:
-    """The flags that are not ufet's, with their values."""
-    foreign, is_own = [], False
+def _sorted_out(arguments: list[str], options: dict[str, click.Parameter]) -> tuple[list[str], list[str]]:
+    """Ufet's arguments, with a flag before each value, and the rest. None is passed over."""
+    own: list[str] = []
+    foreign: list[str] = []
+    flag, values, named_files = "", 0, set()
     for argument in arguments:
         if argument.startswith("--"):
-            is_own = argument.partition("=")[0] in own_flags
-        if not is_own:
+            flag, equals, _ = argument.partition("=")
+            values = len(equals)
+            if flag in named_files:
+                raise click.UsageError(f"{flag} takes one file, and was given twice.")
+            if flag in options and options[flag].metavar == "FILE" and not options[flag].multiple:
+                named_files.add(flag)
+            (own if flag in options else foreign).append(argument)
+        elif flag and flag not in options:
             foreign.append(argument)
-    return foreign
+        elif flag and not getattr(options[flag], "is_flag", False) and (not values or options[flag].multiple):
+            own += [flag] * bool(values) + [argument]
+            values += 1
+        else:
+            raise click.UsageError(f"{argument}: no option takes this. Put its flag just before it.")
+    return own, foreign

@@ -6,44 +6,22 @@ from typing import Any
 
 import click
 
-from pipelines.build.settings import BuildSettings, Filters
+from pipelines.build.settings import INPUTS, Filters, flag_of
 from ufet.commands.beam import BeamCommand
-
-_INPUTS = {
-    "gigaword": "Files in Gigaword's layout.",
-    "text": "Plain text, or JSON lines or Parquet with `text` and an optional `id`.",
-    "wikipedia": "XML dumps or exports.",
-    "wikilinks": "The UMass release's Thrift shards.",
-    "web": "HTML files or WARC archives.",
-    "figer": "Files with FIGER's labels; P:train, P:dev or P:test if the name does not say.",
-    "ontonotes": "Files with OntoNotes' labels, split likewise.",
-    "crowd": "The UFET release's JSON lines, split likewise.",
-    "written": "Model-written sentences with {mention|types}; `packaged` names ufet's own set.",
-    "exclude": "Labelled files or text whose sentences must stay out.",
-}
-_SHARE = click.FloatRange(0, 1)
-_FILTERS = {
-    "max_per_type": (click.IntRange(0), "Mined rows of one type from each source; 0 for no cap."),
-    "max_per_mention": (click.IntRange(0), "Mined rows with the same mention; 0 for no cap."),
-    "other_share": (click.FloatRange(0, 1, max_open=True), "Share of /other negatives, with --ontology."),
-    "dev_share": (_SHARE, "Share of mined documents in the dev split."),
-    "test_share": (_SHARE, "Share of mined documents in the test split."),
-    "vocabulary_size": (click.IntRange(1), "Types in a mined vocabulary."),
-    "max_broken_share": (_SHARE, "Share of a file's records that may be broken."),
-    "shard_rows": (click.IntRange(1), "Most rows in a shard."),
-}
 
 
 def _filter_options(command: Callable[..., None]) -> Callable[..., None]:
-    for name, (kind, text) in reversed(_FILTERS.items()):
-        flag, default = f"--{name.replace('_', '-')}", getattr(Filters, name)
-        command = click.option(flag, type=kind, default=default, show_default=True, help=text)(command)
+    for each in reversed(fields(Filters)):
+        kind = (click.IntRange if each.type is int else click.FloatRange)(*each.metadata["range"])
+        command = click.option(
+            flag_of(each.name), type=kind, default=each.default, show_default=True, help=each.metadata["help"]
+        )(command)
     return command
 
 
 def _input_options(command: Callable[..., None]) -> Callable[..., None]:
-    for name, text in reversed(_INPUTS.items()):
-        command = click.option(f"--{name}", multiple=True, metavar="P", help=text)(command)
+    for name, text in reversed(INPUTS.items()):
+        command = click.option(flag_of(name), multiple=True, metavar="P", help=text)(command)
     return command
 
 
@@ -80,22 +58,16 @@ def parser_options(command: Callable[..., None]) -> Callable[..., None]:
 @parser_options
 @_filter_options
 @click.pass_context
-def build(ctx: click.Context, /, no_links: bool, **options: Any) -> None:
+def build(ctx: click.Context, /, **options: Any) -> None:
     """Mine and label a corpus into Parquet shards.
 
     P is a file, folder or glob, local, gs:// or s3://, plain or compressed. Flags repeat.
     Beam's own options, such as --runner, pass through.
     """
-    from pipelines.build.run import build as run_build
+    from pipelines.build.run import build_dataset
     from ufet.commands.summary import print_summary
 
-    inputs = {name: options.pop(name) for name in _INPUTS}
-    filters = Filters(**{field.name: options.pop(field.name) for field in fields(Filters)})
-    result = run_build(
-        BuildSettings(
-            inputs=inputs, links=not no_links, filters=filters, beam_options=tuple(ctx.args), **options
-        )
-    )
+    result = build_dataset(**options, beam_options=ctx.args)
     counts, rows = result.manifest.counts, sum(shard.rows for shard in result.manifest.shards)
     print_summary(
         result.manifest,

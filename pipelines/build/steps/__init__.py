@@ -1,1 +1,1 @@
-"""The steps of `build` and `teach`: plain functions over files, tested without Beam."""
+"""The steps of `build`: plain functions over files, tested without Beam."""

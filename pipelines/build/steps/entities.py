@@ -66,7 +66,7 @@ def load_index(work: str) -> EntityIndex:
 
 
 def write_entities(job: BuildJob) -> dict[str, Any]:
-    paths = [job.cache.table(piece, "pages") for piece, _ in job.tables("pages")]
+    paths = [job.cache.table(unit.key, "pages") for unit, _ in job.tables("pages")]
     keys, numbers, is_entity, drops = _resolve_titles(paths)
     titles = pa.record_batch({"key": keys, "number": numbers})
     with (

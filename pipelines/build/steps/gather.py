@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from pipelines.build.job import BuildJob, Piece
+from pipelines.build.job import BuildJob, KeyedUnit
 from pipelines.build.steps.entities import write_entities
 from pipelines.build.steps.vocabulary import mine_vocabulary
 from schemas import files, parquet
@@ -16,14 +16,14 @@ from schemas.keys import Keys
 
 
 def plan(job: BuildJob) -> list[str]:
-    pieces = job.pieces()
-    markers = files.at_once(files.read_json, map(job.cache.marker, pieces))
+    units = job.units()
+    markers = files.at_once(files.read_json, (job.cache.marker(unit.key) for unit in units))
     counts: dict[str, Counter[str]] = {}
     first_broken: dict[str, list[str]] = {}
-    for piece, marker in zip(pieces, markers, strict=True):
-        counts.setdefault(piece.path, Counter()).update(marker["counts"])
+    for unit, marker in zip(units, markers, strict=True):
+        counts.setdefault(unit.path, Counter()).update(marker["counts"])
         if marker["broken"]:
-            first_broken.setdefault(piece.path, marker["broken"][0])
+            first_broken.setdefault(unit.path, marker["broken"][0])
     share = job.filters.max_broken_share
     for path, (place, reason) in first_broken.items():
         broken, records = counts[path]["broken"], counts[path]["records"]
@@ -33,15 +33,13 @@ def plan(job: BuildJob) -> list[str]:
                 f"{path}: {broken:,} of {records:,} records are broken, more than the {share:.0%} that "
                 f"--max-broken-share allows. The first is at {place}: {reason}"
             )
-    files.write_json(
-        f"{job.work}/mined.json", {piece.key: marker for piece, marker in zip(pieces, markers, strict=True)}
-    )
+    job.write("mined", {unit.key: marker for unit, marker in zip(units, markers, strict=True)})
     return list(_TASKS)
 
 
 def run(job: BuildJob, name: str) -> None:
-    if not files.exists(f"{job.work}/{name}.json"):
-        files.write_json(f"{job.work}/{name}.json", _TASKS[name](job))
+    if not job.has(name):
+        job.write(name, _TASKS[name](job))
 
 
 def held_out_name(job: BuildJob) -> str:
@@ -60,13 +58,15 @@ def _write_held_out(job: BuildJob) -> dict[str, Any]:
         columns = [table["sentence_key"].to_numpy() for table in tables]
         return np.unique(np.concatenate([np.empty(0, np.uint64), *columns]))
 
-    def gold_rows(piece: Piece) -> pa.Table:
-        table = parquet.read_table(job.cache.table(piece, "labelled"), ["sentence_key", "corpus"])
+    def gold_rows(unit: KeyedUnit) -> pa.Table:
+        table = parquet.read_table(job.cache.table(unit.key, "labelled"), ["sentence_key", "corpus"])
         # Mined rows that come back from an export hold nothing out, as they did not when they were mined.
-        return table if piece.source in ("crowd", "kb") else table.filter(table["corpus"].is_null())
+        return table if unit.source in ("crowd", "kb") else table.filter(table["corpus"].is_null())
 
-    excluded = keys_in(parquet.read_table(job.cache.table(p, "excluded")) for p, _ in job.tables("excluded"))
-    gold = keys_in(gold_rows(piece) for piece, _ in job.tables("labelled") if piece.split != "train")
+    excluded = keys_in(
+        parquet.read_table(job.cache.table(p.key, "excluded")) for p, _ in job.tables("excluded")
+    )
+    gold = keys_in(gold_rows(unit) for unit, _ in job.tables("labelled") if unit.split != "train")
     keys = np.union1d(excluded, gold)
     table = pa.table({"sentence_key": keys, "excluded": np.isin(keys, excluded)})
     parquet.write_table(f"{job.work}/{held_out_name(job)}", table)

@@ -1,4 +1,4 @@
-"""Give one piece's cached mentions their types, and leave a small key for each row that has some."""
+"""Give one unit's cached mentions their types, and leave a small key for each row that has some."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from extractors.links import link_head
 from extractors.rules.namesakes import is_namesake
-from pipelines.build.job import BuildJob, Piece
+from pipelines.build.job import BuildJob, KeyedUnit
 from pipelines.build.settings import Filters
 from pipelines.build.steps import row_keys
 from pipelines.build.steps.entities import NO_ENTITY, load_index
@@ -24,24 +24,24 @@ from schemas.tables import SHARD, SOURCES, SPLITS
 
 class Task(NamedTuple):
     number: int
-    piece: Piece
+    unit: KeyedUnit
     buckets: int
 
 
 def plan(job: BuildJob) -> list[Task]:
     buckets = row_keys.bucket_count(job)
-    return [Task(number, piece, buckets) for number, piece in enumerate(row_keys.pieces_with_rows(job))]
+    return [Task(number, unit, buckets) for number, unit in enumerate(row_keys.units_with_rows(job))]
 
 
 def run(job: BuildJob, task: Task) -> None:
     stem = row_keys.labelled_stem(job, task.number)
     if files.exists(f"{stem}.json"):
         return
-    labeller = _Labeller(job, task.piece)
+    labeller = _Labeller(job, task.unit)
     found = [np.empty(0, row_keys.ROW_KEY)]
     with parquet.table_writer(f"{stem}.parquet", SHARD) as writer:
-        for rows, keys in labeller.mined() if task.piece.is_parsed else labeller.labelled():
-            keys["piece"], keys["row"] = task.number, np.arange(writer.rows, writer.rows + len(rows))
+        for rows, keys in labeller.mined() if task.unit.is_parsed else labeller.labelled():
+            keys["unit"], keys["row"] = task.number, np.arange(writer.rows, writer.rows + len(rows))
             writer.write(rows)
             found.append(keys)
     row_keys.write_buckets(f"{stem}.keys", np.concatenate(found), task.buckets)
@@ -55,14 +55,14 @@ def splits_of(doc_keys: Keys, filters: Filters) -> Any:
 
 
 class _Labeller:
-    def __init__(self, job: BuildJob, piece: Piece) -> None:
-        self.job, self.piece, self.typer = job, piece, Typer(job)
+    def __init__(self, job: BuildJob, unit: KeyedUnit) -> None:
+        self.job, self.unit, self.typer = job, unit, Typer(job)
         self.held_out, self.excluded = read_held_out(f"{job.work}/{held_out_name(job)}")
         self.drops: Counter[str] = Counter()
         self.unknown: Counter[str] = Counter()
 
     def mined(self) -> Iterator[tuple[pa.Table, Any]]:
-        for table in parquet.read_groups(self.job.cache.table(self.piece, "mentions")):
+        for table in parquet.read_groups(self.job.cache.table(self.unit.key, "mentions")):
             is_ruled = pc.is_in(table["kind"], pa.array(["nominal", "link"]))
             self.drops.update(parquet.value_counts(table["doubt"].filter(is_ruled)))
             table = table.filter(pc.and_(is_ruled, table["doubt"].is_null()))
@@ -107,30 +107,30 @@ class _Labeller:
         return self._keep(links, np.array(is_meant, bool), "namesake")
 
     def labelled(self) -> Iterator[tuple[pa.Table, Any]]:
-        piece, first = self.piece, 0
-        assert piece.source and piece.split
-        is_distant = piece.corpus == "crowd" and piece.source != "crowd"
-        is_as_given = self.typer.passes_through(piece)
-        is_exported_gold = is_distant and piece.source == "kb" and self.job.ontology is not None
+        unit, first = self.unit, 0
+        assert unit.source and unit.split
+        is_distant = unit.corpus == "crowd" and unit.source != "crowd"
+        is_as_given = self.typer.passes_through(unit)
+        is_exported_gold = is_distant and unit.source == "kb" and self.job.ontology is not None
         barred = self.excluded if (is_as_given and not is_distant) or is_exported_gold else self.held_out
-        for table in parquet.read_groups(self.job.cache.table(piece, "labelled")):
+        for table in parquet.read_groups(self.job.cache.table(unit.key, "labelled")):
             keys = mix(
-                text_keys(table["text"].to_pylist()), table["start"], table["end"], SPLITS.index(piece.split)
+                text_keys(table["text"].to_pylist()), table["start"], table["end"], SPLITS.index(unit.split)
             )
             if is_as_given:  # its place in the file makes even a repeated row a row of its own
                 keys = mix(keys, text_keys(table["doc_id"].to_pylist()), np.arange(first, first + len(table)))
             first += len(table)
             table = pa.table({**_columns(table), "span_key": keys, "phrase_key": keys, "doc_key": keys})
-            if piece.split == "train":
+            if unit.split == "train":
                 table = self._keep(
                     table, find(barred, table["sentence_key"].to_numpy()) < 0, "held_out_sentence"
                 )
             if len(table):
-                typed = self.typer.labelled(piece, table["types"], self.unknown)
-                scores = self.typer.scores(piece, table["types"], table["scores"])
+                typed = self.typer.labelled(unit, table["types"], self.unknown)
+                scores = self.typer.scores(unit, table["types"], table["scores"])
                 table = pa.table({**_columns(table), "scores": scores})
                 yield self._finish(
-                    table, typed, piece.source, SPLITS.index(piece.split), "no_known_label", is_capped=False
+                    table, typed, unit.source, SPLITS.index(unit.split), "no_known_label", is_capped=False
                 )
 
     def _finish(
@@ -138,11 +138,11 @@ class _Labeller:
     ) -> tuple[pa.Table, Any]:
         keys = np.zeros(len(table), row_keys.ROW_KEY)
         keys["id"] = mix(table["span_key"].to_numpy(), text_key(source), typed.type_key)
-        corpora = pa.repeat(self.piece.corpus, len(table))
-        if not self.piece.is_parsed:  # the rows of an export keep the id and the corpus that they had
+        corpora = pa.repeat(self.unit.corpus, len(table))
+        if not self.unit.is_parsed:  # the rows of an export keep the id and the corpus that they had
             exported_ids = bytes.fromhex("".join(table["id"].drop_null().to_pylist()))
             keys["id"][table["id"].is_valid().to_numpy()] = np.frombuffer(exported_ids, ">u8")
-            corpora = table["corpus"].fill_null(self.piece.corpus)
+            corpora = table["corpus"].fill_null(self.unit.corpus)
         keys["type"] = mix(typed.type_key, text_key(source)) if is_capped else keys["id"]
         keys["phrase"], keys["doc"] = table["phrase_key"], table["doc_key"]
         keys["partition"] = SOURCES.index(source) * len(SPLITS) + splits

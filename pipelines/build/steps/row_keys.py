@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pipelines.build.job import BuildJob, Piece
+from pipelines.build.job import BuildJob, KeyedUnit
 from schemas import files
 
 ROW_KEY = np.dtype(
@@ -13,7 +13,7 @@ ROW_KEY = np.dtype(
         ("type", "<u8"),
         ("phrase", "<u8"),
         ("doc", "<u8"),
-        ("piece", "<u4"),
+        ("unit", "<u4"),
         ("row", "<u4"),
         ("partition", "u1"),  # numbers the pairs of source and split
         ("is_negative", "?"),
@@ -24,8 +24,8 @@ _MENTIONS_IN_BUCKET = 2_000_000
 _MOST_BUCKETS = 256
 
 
-def pieces_with_rows(job: BuildJob) -> list[Piece]:
-    return [piece for piece, _ in job.tables("mentions") + job.tables("labelled")]
+def units_with_rows(job: BuildJob) -> list[KeyedUnit]:
+    return [unit for unit, _ in job.tables("mentions") + job.tables("labelled")]
 
 
 def bucket_count(job: BuildJob) -> int:

@@ -35,11 +35,11 @@ def marker(job: BuildJob, shard: Shard) -> str:
 def plan(job: BuildJob) -> list[Shard]:
     if not files.exists(f"{job.work}/shards.json"):
         _deal(job)
-    return [Shard(**shard) for shard in files.read_json(f"{job.work}/shards.json")["shards"]]
+    return [Shard(**shard) for shard in job.read("shards")["shards"]]
 
 
 def _deal(job: BuildJob) -> None:
-    corpora = [piece.corpus for piece in row_keys.pieces_with_rows(job)]
+    corpora = [unit.corpus for unit in row_keys.units_with_rows(job)]
     kept = pa.concat_tables(parquet.read_table(f"{thin.kept_stem(job, b)}.parquet") for b in thin.plan(job))
     partitions = kept["partition"].to_numpy()
     shards = []
@@ -47,11 +47,11 @@ def _deal(job: BuildJob) -> None:
     for partition, (source, split) in enumerate(product(SOURCES, SPLITS)):
         rows = kept.filter(partitions == partition)
         surplus = _surplus_negatives(rows, job.filters.other_share)
-        drops.update(thin.count_by_corpus(rows["piece"].to_numpy()[surplus], corpora, "other_share"))
+        drops.update(thin.count_by_corpus(rows["unit"].to_numpy()[surplus], corpora, "other_share"))
         rows = (
-            rows.select(["piece", "row"])
+            rows.select(["unit", "row"])
             .filter(~surplus)
-            .sort_by([("piece", "ascending"), ("row", "ascending")])
+            .sort_by([("unit", "ascending"), ("row", "ascending")])
         )
         for number, (start, stop) in enumerate(even_bounds(len(rows), job.filters.shard_rows)):
             path = shard_path(source, split, job.fingerprint, number)
@@ -62,7 +62,7 @@ def _deal(job: BuildJob) -> None:
 
 def _surplus_negatives(rows: pa.Table, share: float) -> Any:
     negatives = np.flatnonzero(rows["is_negative"].to_numpy())
-    allowed = round((len(rows) - len(negatives)) * share / (1 - share))
+    allowed = round((len(rows) - len(negatives)) * share / (1 - share)) if share < 1 else len(rows)
     surplus = np.zeros(len(rows), bool)
     surplus[negatives[np.argsort(rows["id"].to_numpy()[negatives])[allowed:]]] = True
     return surplus
@@ -72,12 +72,12 @@ def run(job: BuildJob, shard: Shard) -> None:
     if files.exists(marker(job, shard)):
         return
     dealt = parquet.read_table(f"{job.work}/dealt/{shard.path}")
-    pieces, rows = dealt["piece"].to_numpy(), dealt["row"].to_numpy()
+    units, rows = dealt["unit"].to_numpy(), dealt["row"].to_numpy()
     corpora: Counter[str] = Counter()
     with parquet.table_writer(f"{job.work}/{shard.path}", SHARD, ROW_GROUP_ROWS) as writer:
-        for number in np.unique(pieces).tolist():
+        for number in np.unique(units).tolist():
             for table in parquet.read_rows(
-                f"{row_keys.labelled_stem(job, number)}.parquet", rows[pieces == number]
+                f"{row_keys.labelled_stem(job, number)}.parquet", rows[units == number]
             ):
                 writer.write(table)
                 corpora.update(parquet.value_counts(table["corpus"]))

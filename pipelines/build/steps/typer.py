@@ -9,9 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipelines.build.job import BuildJob, Piece
+from pipelines.build.job import BuildJob, KeyedUnit
 from pipelines.build.steps.vocabulary import nouns_of_label
-from schemas import files
 from schemas.keys import Keys, text_keys
 from schemas.ontology import OTHER
 
@@ -28,10 +27,9 @@ class Typed(NamedTuple):
 class Typer:
     def __init__(self, job: BuildJob) -> None:
         self._ontology = job.ontology
-        self._nouns: frozenset[str] | None = None
-        if job.has_types or not job.ontology:
-            name = "given_types" if job.has_types else "vocabulary"
-            self._nouns = frozenset(files.read_json(f"{job.work}/{name}.json"))
+        # An ontology's labels are the vocabulary, and a given list then says which nouns may lead to them.
+        nouns = job.read("given_types" if job.ontology else "vocabulary")
+        self._nouns = None if nouns is None else frozenset(nouns)
 
     def mined(self, candidates: pa.ChunkedArray) -> Typed:
         def convert(names: list[str], rows: int) -> tuple[Iterable[str], str, bool]:
@@ -42,13 +40,13 @@ class Typer:
 
         return _by_distinct_list(candidates, convert)
 
-    def labelled(self, piece: Piece, labels: pa.ChunkedArray, unknown: Counter[str]) -> Typed:
+    def labelled(self, unit: KeyedUnit, labels: pa.ChunkedArray, unknown: Counter[str]) -> Typed:
         """Counts in `unknown` each label that the file's ontology, or the vocabulary, does not have."""
 
         def convert(names: list[str], rows: int) -> tuple[Iterable[str], str, bool]:
             types: list[str] = []
             for name in names:
-                found = self._label_types(piece, name)
+                found = self._label_types(unit, name)
                 if found is None:
                     unknown[name] += rows
                 types += found or ()
@@ -56,11 +54,11 @@ class Typer:
 
         return _by_distinct_list(labels, convert)
 
-    def scores(self, piece: Piece, labels: pa.ChunkedArray, scores: pa.ChunkedArray) -> pa.Array:
+    def scores(self, unit: KeyedUnit, labels: pa.ChunkedArray, scores: pa.ChunkedArray) -> pa.Array:
         """A teacher's scores in step with the types of `labelled`. Of labels that merge, the best counts."""
         if scores.null_count == len(scores):
             return scores.combine_chunks()
-        types_of = cache(lambda label: self._label_types(piece, label) or ())
+        types_of = cache(lambda label: self._label_types(unit, label) or ())
 
         def convert(names: list[str], values: list[float] | None) -> list[float] | None:
             if values is None:
@@ -73,21 +71,21 @@ class Typer:
 
         return pa.array(map(convert, labels.to_pylist(), scores.to_pylist(), strict=False), scores.type)
 
-    def passes_through(self, piece: Piece) -> bool:
+    def passes_through(self, unit: KeyedUnit) -> bool:
         """Whether the file's labels are of the build's own ontology, so that its rows stay as they are."""
-        if self._ontology is None or piece.corpus == "written":
-            return piece.corpus == "crowd"
-        return piece.corpus == self._ontology.name or self._ontology.name not in ("figer", "ontonotes")
+        if self._ontology is None or unit.corpus == "written":
+            return unit.corpus == "crowd"
+        return unit.corpus == self._ontology.name or self._ontology.name not in ("figer", "ontonotes")
 
-    def _label_types(self, piece: Piece, label: str) -> Iterable[str] | None:
-        is_own = self._ontology and (piece.corpus == "crowd" or self.passes_through(piece))
+    def _label_types(self, unit: KeyedUnit, label: str) -> Iterable[str] | None:
+        is_own = self._ontology and (unit.corpus == "crowd" or self.passes_through(unit))
         if self._ontology and is_own and (own := self._ontology.canonical(label)):
             return (own,)
-        nouns = nouns_of_label(piece, label)
+        nouns = nouns_of_label(unit, label)
         if nouns is None:
             return None
         types = self._types(self._known(nouns))
-        return types if types or self._ontology or piece.corpus != "crowd" else None
+        return types if types or self._ontology or unit.corpus != "crowd" else None
 
     def _known(self, nouns: Iterable[str]) -> list[str]:
         return [noun for noun in nouns if self._nouns is None or noun in self._nouns]

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from pipelines.build.job import BuildJob, Piece
-from schemas import files, parquet
+from pipelines.build.job import BuildJob, KeyedUnit
+from schemas import parquet
 from schemas.ontology import load_ontology
 from schemas.vocabulary import FINE, GENERAL
 
@@ -14,17 +14,17 @@ _MOST_COUNTED_NOUNS = 1_000_000
 def mine_vocabulary(job: BuildJob) -> list[str]:
     if job.ontology:
         return job.ontology.labels
-    if job.has_types:
-        return list(files.read_json(f"{job.work}/given_types.json"))
+    if given_types := job.read("given_types"):
+        return list(given_types)
     given: set[str] = set()
     mined: Counter[str] = Counter()
-    for piece, _ in job.tables("nouns"):
-        table = parquet.read_table(job.cache.table(piece, "nouns"))
+    for unit, _ in job.tables("nouns"):
+        table = parquet.read_table(job.cache.table(unit.key, "nouns"))
         names = table["noun"].to_pylist()
-        if piece.is_parsed:
+        if unit.is_parsed:
             mined.update(dict(zip(names, table["count"].to_pylist(), strict=True)))
         else:
-            given.update(noun for name in names for noun in nouns_of_label(piece, name) or ())
+            given.update(noun for name in names for noun in nouns_of_label(unit, name) or ())
         if len(mined) > _MOST_COUNTED_NOUNS:
             mined = Counter(dict(mined.most_common(_MOST_COUNTED_NOUNS // 2)))
     vocabulary = dict.fromkeys([*GENERAL, *FINE, *sorted(given)])
@@ -38,9 +38,9 @@ def mine_vocabulary(job: BuildJob) -> list[str]:
     return list(vocabulary)
 
 
-def nouns_of_label(piece: Piece, label: str) -> tuple[str, ...] | None:
+def nouns_of_label(unit: KeyedUnit, label: str) -> tuple[str, ...] | None:
     """The nouns that a label in a labelled file stands for; None if the file's ontology lacks it."""
-    if piece.corpus in ("crowd", "written"):
+    if unit.corpus in ("crowd", "written"):
         return None if label.startswith("/") else (label,)
-    ontology = load_ontology(piece.corpus)
+    ontology = load_ontology(unit.corpus)
     return ontology.nouns(label) if ontology.canonical(label) else None
