@@ -9,93 +9,166 @@ import click
 
 from schemas import files
 from schemas.errors import UfetError
+from typing_model.evaluation.names import path_for_each
 
-# In the order in which they run, each with its command.
-_TABLES = {
-    "build": "build",
-    "teacher": "train",
-    "teach": "teach",
-    "train": "train",
-    "evaluate": "evaluate",
-    "predict": "predict",
-}
+# In the order in which they run. [[step]] tables run as they are written, and name any of these or a tool.
+_TABLES = ("build", "teacher", "teach", "train", "evaluate", "predict")
+_TOOLS = ("fetch", "inspect", "score", "export")
+_TRAINING = ("teacher", "train")
+_BUILD, _MODEL = "$OUT/data", "$OUT/model"
+
+
+class _Step(NamedTuple):
+    table: str
+    place: str  # to name in an error
+    values: dict[str, Any]
 
 
 class Call(NamedTuple):
     table: str
+    place: str
     command: click.Command
     arguments: list[str]
 
 
-def run_recipe(path: str, out: str | None, commands: click.Group, parent: click.Context) -> None:
+def run_recipe(
+    path: str, out: str | None, commands: click.Group, parent: click.Context, overwrite: bool = False
+) -> None:
     """Every step's keys and values are checked before the first step starts."""
-    contexts = []
-    for call in read_recipe(path, out, commands):
+    contexts, writers = [], dict[str, str]()
+    for call in read_recipe(path, out, commands, overwrite):
         try:
-            contexts.append(
-                (call, call.command.make_context(call.command.name, list(call.arguments), parent))
-            )
+            context = call.command.make_context(call.command.name, list(call.arguments), parent)
+            for target in _targets(call.table, context.params):
+                if (known := files.absolute(target).rstrip("/")) in writers:
+                    raise UfetError(f"{writers[known]} writes {target} too; each needs a place of its own")
+                writers[known] = call.place.removeprefix(f"{path}, ")
         except (click.UsageError, UfetError) as error:
             cause = error.format_message() if isinstance(error, click.UsageError) else error
-            raise UfetError(f"{path}, [{call.table}]: {cause}") from error
-    for call, context in contexts:
-        subject = context.params.get("out") or context.params.get("shards") or context.params["model"]
-        click.secho(f"\n{call.command.name} {subject}", bold=True)
+            raise UfetError(f"{call.place}: {cause}") from error
+        contexts.append(context)
+    for context in contexts:
+        subject = next(filter(None, map(context.params.get, ("out", "shards", "model"))), ())
+        words = [subject] if isinstance(subject, str) else subject
+        click.secho(f"\n{' '.join([str(context.command.name), *words])}", bold=True)
         with context:
-            call.command.invoke(context)
+            context.command.invoke(context)
 
 
-def read_recipe(path: str, out: str | None, commands: click.Group) -> list[Call]:
+def _targets(table: str, params: dict[str, Any]) -> list[str]:
+    """What a step writes, and a later one would replace."""
+    targets = [None if table == "fetch" else params.get("out"), params.get("html")]
+    if table == "evaluate":
+        targets += [
+            p for key in ("predictions", "scores") for p in path_for_each(params[key], params["model"])
+        ]
+    return [target for target in targets if target and target != "-" and not target.startswith("/dev/")]
+
+
+def read_recipe(path: str, out: str | None, commands: click.Group, overwrite: bool = False) -> list[Call]:
     try:
         recipe = _spelt_alike(tomllib.loads("\n".join(files.read_lines(path))), path)
     except tomllib.TOMLDecodeError as error:
         raise UfetError(f"{path}: not TOML ({error})") from error
-    _refuse_unknown(recipe, ["out", *_TABLES], path)
+    _refuse_unknown(recipe, ["out", "overwrite", "step", *_TABLES], path)
     here, _, name = files.absolute(path).rpartition("/")
     out = out or recipe.get("out", f"out/{name.removesuffix('.toml')}")
-    if not isinstance(out, str):
+    if not isinstance(out, str) or not out:
         raise UfetError(f"{path}: `out` must be a folder's name, in quotes")
     calls = []
-    for table, values in _with_defaults(recipe, path):
-        command = commands.commands[_TABLES[table]]
-        arguments = _arguments(command, values, f"{path}, [{table}]")
-        calls.append(Call(table, command, [_expand(argument, out, here) for argument in arguments]))
+    for step in _with_defaults(_steps(recipe, path), overwrite or recipe.get("overwrite", False)):
+        command = commands.commands["train" if step.table in _TRAINING else step.table]
+        arguments = _arguments(command, step.values, step.place)
+        expanded = [argument.replace("$OUT", out).replace("$HERE", here) for argument in arguments]
+        calls.append(Call(step.table, step.place, command, expanded))
     if not calls:
         raise UfetError(f"{path}: has no step; start with a [build] table")
     return calls
 
 
-def _expand(argument: str, out: str, here: str) -> str:
-    return argument.replace("$OUT", out).replace("$HERE", here)
-
-
-def _with_defaults(recipe: dict[str, Any], path: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each step works on what the steps before it wrote, unless it says otherwise."""
-    shards, teacher, models = "$OUT/data", "$OUT/teacher", []
-    for table in _TABLES:
-        entries = recipe.get(table, [])
-        entries = entries if isinstance(entries, list) else [entries]
-        for entry in entries:
+def _steps(recipe: dict[str, Any], path: str) -> list[_Step]:
+    """In running order."""
+    if "step" in recipe and (mixed := [table for table in _TABLES if table in recipe]):
+        advice = f'write it as a [[step]] with run = "{mixed[0]}"'
+        raise UfetError(f"{path}: [{mixed[0]}] has no place in the order of the [[step]] tables; {advice}")
+    steps = []
+    for table in ("step", *_TABLES):
+        entries = _as_list(recipe.get(table, []))
+        for number, entry in enumerate(entries, 1):
             if not isinstance(entry, dict):
                 raise UfetError(f"{path}: `{table}` must be a table, written [{table}]")
-            values = _spelt_alike(entry, f"{path}, [{table}]")
-            if table in ("build", "teacher", "train") and len(entries) > 1 and "out" not in values:
-                raise UfetError(f"{path}: each of several [[{table}]] tables needs an `out` of its own")
-            match table:
-                case "build":
-                    shards = values.setdefault("out", shards)
-                case "teacher":
-                    teacher = values.setdefault("out", teacher)
-                    values = {"shards": shards, "model": "base", **values}
-                case "teach":
-                    values = {"shards": shards, "teacher": teacher, **values}
-                case "train":
-                    models.append(values.setdefault("out", "$OUT/model"))
-                    values = {"shards": shards, **values}
-                case _ if "model" not in values:
-                    yield from ((table, {"model": model, **values}) for model in models or ["$OUT/model"])
-                    continue
-            yield table, values
+            place = f"{path}, [[{table}]] {number}" if len(entries) > 1 else f"{path}, [{table}]"
+            values = _spelt_alike(entry, place)
+            command = str(values.pop("run", "")).strip().lower() if table == "step" else table
+            if command not in (*_TABLES, *_TOOLS):
+                raise UfetError(f"{place}: needs `run`, with one of {', '.join([*_TABLES, *_TOOLS])}")
+            steps.append(_Step(command, place, values))
+    return steps
+
+
+def _with_defaults(steps: list[_Step], overwrite: bool) -> Iterator[_Step]:
+    """Each step works on what the steps before it wrote, unless it says otherwise."""
+    latest: list[str] = []  # the models of the last step that trained
+    together: list[str] = []  # and of the `train` steps just before it
+    for index, (table, place, values) in enumerate(steps):
+        is_repeated = sum(step.table == table for step in steps) > 1
+        if table in ("build", *_TRAINING) and is_repeated and "out" not in values:
+            raise UfetError(f"{place}: each of several `{table}` steps needs an `out` of its own")
+        shards, each = _build_of(steps, index), [values]
+        match table:
+            case "build":
+                each = [{"out": _BUILD, **values}]
+            case "teacher" | "train":
+                own = {"out": "$OUT/teacher", "model": "base"} if table == "teacher" else {"out": _MODEL}
+                values = {"shards": shards, "overwrite": overwrite, **own, **values}
+                if _is_taught_only_later(steps, index):
+                    # Or else a second run of the recipe would train it on its own teaching.
+                    values["without"] = [*_as_list(values.get("without", [])), "teacher"]
+                each = _for_each_seed(values, place)
+                latest = [str(run["out"]) for run in each]
+                together = [*together, *latest] if index and steps[index - 1].table == table else latest
+            case "teach":
+                each = [{"shards": shards, "teacher": latest, **values}]
+            case "evaluate":
+                each = [{"model": together or _MODEL, **values}]
+            case "predict":
+                models = list(map(str, _as_list(values.get("model", together or _MODEL))))
+                each = [values | {"model": model} for model in models]
+                if isinstance(out := values.get("out"), str):
+                    each = [run | {"out": p} for run, p in zip(each, path_for_each(out, models), strict=True)]
+            case "inspect" | "export":
+                each = [{"folder": shards, **values}]
+        yield from (_Step(table, place, run) for run in each)
+
+
+def _is_taught_only_later(steps: list[_Step], index: int) -> bool:
+    """Whether this training step's build gets its first teacher rows after it."""
+    teaching = [place for place, step in enumerate(steps) if step.table == "teach"]
+    build = _build_of(steps, index)
+    return min((place for place in teaching if _build_of(steps, place) == build), default=-1) > index
+
+
+def _build_of(steps: list[_Step], index: int) -> str:
+    built = [step.values.get("out", _BUILD) for step in steps[:index] if step.table == "build"]
+    return steps[index].values.get("shards", built[-1] if built else _BUILD)
+
+
+def _for_each_seed(values: dict[str, Any], place: str) -> list[dict[str, Any]]:
+    """A list of seeds trains a model for each, in a folder of its own."""
+    seeds = values.get("seed", 0)
+    if seeds == []:
+        raise UfetError(f"{place}: `seed` is an empty list")
+    if isinstance(seeds, list) and isinstance(values["out"], str) and "$SEED" not in values["out"]:
+        values = values | {"out": f"{values['out'].rstrip('/')}/seed-$SEED"}
+    return [
+        {key: v.replace("$SEED", str(seed)) if isinstance(v, str) else v for key, v in values.items()}
+        | ({"seed": seed} if "seed" in values else {})
+        for seed in _as_list(seeds)
+    ]
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def _spelt_alike(table: dict[str, Any], place: str) -> dict[str, Any]:
@@ -121,7 +194,7 @@ def _arguments(command: click.Command, values: dict[str, Any], place: str) -> li
         value = values.get(key, [])
         if isinstance(value, dict):
             value = [f"{name}={number}" for name, number in value.items()]
-        items = value if isinstance(value, list) else [value]
+        items = _as_list(value)
         is_flag = isinstance(parameter, click.Option) and parameter.is_flag
         if len(items) > 1 and not parameter.multiple and parameter.nargs == 1:
             raise UfetError(f"{place}: `{key}` takes one value, not a list")
@@ -142,8 +215,6 @@ def _arguments(command: click.Command, values: dict[str, Any], place: str) -> li
     if not isinstance(beam, dict):
         raise UfetError(f'{place}: `beam` must be a table, such as beam = {{ runner = "DataflowRunner" }}')
     for name, value in beam.items():
-        items = value if isinstance(value, list) else [value]
-        options += [
-            f"--{name}" if item is True else f"--{name}={item}" for item in items if item is not False
-        ]
+        given = (item for item in _as_list(value) if item is not False)
+        options += [f"--{name}" if item is True else f"--{name}={item}" for item in given]
     return [*options, "--", *positional] if positional else options

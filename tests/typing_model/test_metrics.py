@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from typing_model.evaluation.metrics import Outcome, best_threshold, calibration_error, summarise
+from typing_model.evaluation.metrics import Outcome, Ranking, summarise
 from typing_model.mentions import kind_of
 from typing_model.models.parts.vectors import read_glove, read_spacy
 from typing_model.prediction.label_sets import LabelSet
 
 
 def outcome(gold, predicted, ranks=None):
-    return Outcome(frozenset(gold.split()), frozenset(predicted.split()), ranks)
+    return Outcome.of(gold.split(), predicted.split(), ranks)
 
 
 def test_precision_and_recall_are_averaged_over_different_mentions():
@@ -28,17 +28,36 @@ def test_precision_and_recall_are_averaged_over_different_mentions():
     assert report["fine"]["f1"] == report["ultra_fine"]["f1"] == 0
 
 
+def test_a_mention_with_no_type_is_right_only_when_it_gets_none():
+    typed = [outcome("bank", "bank city"), outcome("city", "bank city"), outcome("city", "")]
+    assert "first_type_accuracy" not in summarise(typed)
+    report = summarise([*typed, outcome("", ""), outcome("", ""), outcome("", "bank")])
+    assert (report["precision"], report["recall"]) == pytest.approx((3 / 5, 4 / 6))
+    assert (report["first_type_accuracy"], report["accuracy"]) == pytest.approx((3 / 6, 2 / 6))
+    assert (report["typeless_examples"], report["typeless_accuracy"]) == pytest.approx((3, 2 / 3))
+    assert report["general"]["f1"] == 0  # having no type of one bin earns nothing there
+
+
+def ranking(scores, is_gold, has_fallback=False):
+    scores, is_gold = np.array(scores), np.array(is_gold, bool)
+    fallbacks = np.full(len(scores), has_fallback)
+    return Ranking(scores, is_gold, is_gold.sum(1), fallbacks, fallbacks & is_gold[:, 0])
+
+
 def test_the_threshold_takes_the_fallback_answer_into_account():
-    scores = np.array([[0.9, 0.6], [0.2, 0.1], [0.2, 0.1]])
-    is_gold, counts = np.array([[True, False]] * 3), np.ones(3, int)
-    assert 0.6 < best_threshold(scores, is_gold, counts, fallback_hits=np.ones(3, bool)) < 0.9
-    assert 0.1 < best_threshold(scores, is_gold, counts, fallback_hits=None) < 0.2
+    scores, is_gold = [[0.9, 0.6], [0.2, 0.1], [0.2, 0.1]], [[1, 0]] * 3
+    assert 0.6 < ranking(scores, is_gold, has_fallback=True).best_threshold() < 0.9
+    assert 0.1 < ranking(scores, is_gold).best_threshold() < 0.2
+
+
+def test_the_threshold_rises_for_mentions_that_have_no_type():
+    scores, is_gold = [[0.9], [0.3], [0.4], [0.4]], [[1], [1], [0], [0]]
+    assert 0.4 < ranking(scores, is_gold).best_threshold() < 0.9
 
 
 def test_calibration_error_is_the_gap_between_score_and_share_correct():
-    scores, is_gold = np.array([0.75] * 4 + [0.95] * 4 + [0.001] * 99), np.zeros(107, bool)
-    is_gold[[0, 1, 2, 4, 5]] = True
-    assert calibration_error(scores, is_gold) == pytest.approx((0 + 0.45) / 2)
+    scores, is_gold = [0.75] * 4 + [0.95] * 4 + [0.001] * 99, [1, 1, 1, 0, 1, 1] + [0] * 101
+    assert ranking([scores], [is_gold]).calibration_error() == pytest.approx((0 + 0.45) / 2)
 
 
 def test_a_path_scores_as_the_best_of_its_nouns_and_descendants():

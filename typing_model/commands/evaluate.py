@@ -3,58 +3,46 @@
 from typing import Any
 
 import click
+import orjson
 
-from typing_model.commands.common import json_option, load_predictor, predictor_options
+from typing_model.commands.common import json_option, predictor_options
+
+OUTPUTS = ("predictions", "scores", "html")
 
 
 @click.command()
-@click.argument("model")
+@click.argument("model", nargs=-1, required=True)
 @click.argument("gold")
 @click.option("--tune-on", metavar="P", help="Choose the threshold on these labelled mentions.")
 @click.option("--predictions", metavar="FILE", help="Write the predictions in Choi's format.")
 @click.option("--scores", metavar="FILE", help="Write every type's score, as Parquet.")
+@click.option("--html", metavar="FILE", help="Write one page with plots, each type's scores and errors.")
 @predictor_options
 @json_option
-def evaluate(
-    model: str,
-    gold: str,
-    tune_on: str | None,
-    predictions: str | None,
-    scores: str | None,
-    as_json: bool,
-    **options: Any,
-) -> None:
-    """Score MODEL on the labelled mentions in GOLD."""
-    if tune_on and options["threshold"] is not None:
+def evaluate(model: tuple[str, ...], gold: str, as_json: bool, **options: Any) -> None:
+    """Score each MODEL on the labelled mentions in GOLD, and compare them if there are several."""
+    if options["tune_on"] and options["threshold"] is not None:
         raise click.UsageError("Give --threshold or --tune-on, not both.")
-    from schemas import files
-    from typing_model.evaluation import judging
-    from typing_model.prediction import output
+    from typing_model.evaluation import run
 
-    output.protect_inputs([predictions, scores], [gold, tune_on, options["types"]])
-    examples = judging.read_gold(gold)
-    tuning = judging.read_tuning(tune_on, examples) if tune_on else []
-    predictor = load_predictor(model, **options)
-    if not options["types"] and (labels := judging.labels_to_score(predictor, examples, gold)):
-        predictor = predictor.with_types(labels)
-    if tuning:
-        scored = predictor.scored(output.progress(judging.respell(tuning, predictor.types)))
-        predictor.threshold = judging.tune_threshold(predictor, judging.judge(predictor, scored))
-    scored = predictor.scored(output.progress(judging.respell(examples, predictor.types)))
-    if scores:
-        scored = output.saving_scores(scores, predictor.types, scored)
-    judged = judging.judge(predictor, scored)
-    if predictions:
-        files.write_json(predictions, judging.choi_predictions(predictor, judged))
-    output.print_metrics(judging.report(predictor, judged), as_json)
+    is_stdout_taken = any(options[name] in ("-", "/dev/stdout") for name in OUTPUTS)
+    _show(run.evaluate(model, gold, **options), as_json, to_stderr=is_stdout_taken)
 
 
 @click.command()
-@click.argument("predictions")
+@click.argument("predictions", nargs=-1, required=True)
 @json_option
-def score(predictions: str, as_json: bool) -> None:
-    """Score a file of PREDICTIONS in Choi's format."""
-    from typing_model.evaluation import judging, metrics
-    from typing_model.prediction import output
+def score(predictions: tuple[str, ...], as_json: bool) -> None:
+    """Score files of PREDICTIONS in Choi's format, and compare them if there are several."""
+    from typing_model.evaluation import run
 
-    output.print_metrics(metrics.summarise(list(judging.read_predictions(predictions))), as_json)
+    _show(run.score(predictions), as_json)
+
+
+def _show(report: dict[str, Any], as_json: bool, to_stderr: bool = False) -> None:
+    if as_json:
+        click.echo(orjson.dumps(report, option=orjson.OPT_INDENT_2), err=to_stderr)
+    else:
+        from typing_model.evaluation.tables import print_report
+
+        print_report(report, to_stderr)
