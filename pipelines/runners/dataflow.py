@@ -5,22 +5,29 @@ import tarfile
 from importlib import metadata
 from pathlib import Path
 
-from apache_beam.options.pipeline_options import DebugOptions, PipelineOptions, SetupOptions
+from apache_beam.options.pipeline_options import DebugOptions, PipelineOptions, SetupOptions, WorkerOptions
 from packaging.requirements import Requirement
 
 from pipelines.versions import PACKAGES, ROOT
+from schemas.errors import UfetError
 
 # Gigabytes that parsing does not use.
 TRAINING_ONLY = {"torch", "transformers", "tensorboardx"}
 
 
-def prepare(options: PipelineOptions, scratch: str, needs_torch: bool) -> None:
-    setup = options.view_as(SetupOptions)
+def prepare(options: PipelineOptions, scratch: str, needs_torch: bool, gpus: int) -> None:
+    setup, debug = options.view_as(SetupOptions), options.view_as(DebugOptions)
+    if gpus:
+        if not options.view_as(WorkerOptions).sdk_container_image:
+            raise UfetError(
+                "worker_accelerator: GPU workers need an image that finds Dataflow's driver. "
+                "Build ufet's Dockerfile, and name it with --sdk_container_image."
+            )
+        debug.add_experiment("no_use_multiple_sdk_containers")  # or each core's process would load the model
+    # Otherwise Dataflow starts a process for each core. One task keeps a core busy, or a GPU.
+    debug.number_of_worker_harness_threads = debug.number_of_worker_harness_threads or gpus or 1
     if not setup.setup_file:
         setup.extra_packages = [*(setup.extra_packages or []), write_source_package(scratch, needs_torch)]
-    debug = options.view_as(DebugOptions)
-    # Dataflow starts a process for each core, and one task keeps a core busy.
-    debug.number_of_worker_harness_threads = debug.number_of_worker_harness_threads or 1
 
 
 def write_source_package(folder: str, needs_torch: bool) -> str:

@@ -1,92 +1,36 @@
 """Hand a job to the runner that the user's Beam options name, and wait for it."""
 
 import logging
-import sys
-import tempfile
 from collections.abc import Sequence
 from typing import Any
 
-import apache_beam as beam
-from apache_beam.options.pipeline_options import (
-    GoogleCloudOptions,
-    PipelineOptions,
-    StandardOptions,
-    TestOptions,
-)
-
-from pipelines.runners import dataflow, graph, local
-from pipelines.runners.options import load_dask_runner, runner_name
+from pipelines.runners import failures, local
+from pipelines.runners.host import logging_left_alone
+from pipelines.runners.options import runner_name
 from pipelines.runners.step import Step
 from schemas.errors import UfetError
-
-_MOST_DASK_PARTITIONS = 128  # its shuffle makes tasks faster than the partitions grow
 
 
 def run_job(
     job: Any, steps: Sequence[Step], arguments: Sequence[str], tasks: int, needs_torch: bool = False
 ) -> None:
-    """`tasks` is how many workers the job could keep busy."""
+    """`tasks` is how many workers the job could keep busy. The job and its steps must survive `pickle`."""
     runner = runner_name(arguments)
     try:
-        if runner == "local":
-            local.run(job, steps, arguments, tasks)
-        elif runner == "dask":
-            _run_on_dask(job, steps, arguments, tasks)
-        else:
-            _run_on_service(job, steps, arguments, needs_torch)
+        with logging_left_alone(logging.ERROR if runner in ("local", "dask") else logging.WARNING):
+            if runner == "local":
+                local.run(job, steps, arguments, tasks)
+                return
+            from pipelines.runners import cluster
+
+            if runner == "dask":
+                cluster.run_on_dask(job, steps, arguments, tasks)
+            else:
+                cluster.run_on_service(job, steps, arguments, needs_torch)
     except Exception as error:
-        if failure := graph.carried_failure(error):
+        if failure := failures.found_in(error):
             raise failure from None
         if runner == "local" or isinstance(error, UfetError):
             raise
         # The cause lies on other machines, so this process's traceback would tell nothing.
         raise UfetError(f"The job failed on {runner}: {error}. The same command resumes it.") from error
-
-
-def _pipeline(options: PipelineOptions) -> beam.Pipeline:
-    try:
-        return beam.Pipeline(options=options)
-    except (ValueError, ImportError) as error:
-        raise UfetError(f"Beam refused its options: {error}") from error
-
-
-def _run_on_service(job: Any, steps: Sequence[Step], arguments: Sequence[str], needs_torch: bool) -> None:
-    options, is_dataflow = PipelineOptions(list(arguments)), runner_name(arguments) == "dataflow"
-    with tempfile.TemporaryDirectory() as scratch:
-        if is_dataflow:
-            dataflow.prepare(options, scratch, needs_torch)
-        pipeline = _pipeline(options)
-        graph.add_steps(pipeline, job, steps)
-        result: Any = pipeline.run()
-    if is_dataflow:
-        if options.view_as(TestOptions).dry_run or options.view_as(GoogleCloudOptions).template_location:
-            print("The Dataflow job was prepared and not started.", file=sys.stderr)
-            raise SystemExit(0)  # as after --help: nothing failed, and nothing can follow
-        print(f"Started Dataflow job {result.job_id()}. Ctrl-C cancels it.", file=sys.stderr)
-    try:
-        state = result.wait_until_finish()
-    except KeyboardInterrupt:
-        result.cancel()  # or it would go on, at a price, with nobody to commit it
-        raise
-    if state not in (None, "DONE"):
-        raise UfetError(f"The Beam job ended in state {state}. The same command resumes it.")
-
-
-def _run_on_dask(job: Any, steps: Sequence[Step], arguments: Sequence[str], tasks: int) -> None:
-    module = load_dask_runner()
-    options = PipelineOptions(list(arguments))
-    options.view_as(StandardOptions).runner = f"{module.__name__}.DaskRunner"
-    dask = options.view_as(module.DaskOptions)
-    # A bag keeps the number of partitions that it starts with, and Beam's default would make it one.
-    lanes = dask.npartitions or min(2 * tasks, _MOST_DASK_PARTITIONS)
-    if not dask.partition_size:
-        dask.npartitions = lanes
-    pipeline = _pipeline(options)
-    graph.add_steps(pipeline, job, steps, lanes)
-    logging.getLogger("apache_beam").setLevel(logging.ERROR)
-    try:
-        result: Any = pipeline.run()
-    except OSError as error:
-        raise UfetError(f"Dask's scheduler cannot be reached: {error}") from error
-    with result.client:
-        result.wait_until_finish()

@@ -1,6 +1,6 @@
 """What every job is made of."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,4 +11,4 @@ class Step:
 
     name: str
     plan: Callable[[Any], Iterable[Any]]  # from the job to its tasks
-    run: Callable[[Any, Any], None]  # takes the job and one task
+    run: Callable[[Any, Any], Mapping[str, int] | None]  # takes the job and one task; may give counters

@@ -6,9 +6,8 @@ import subprocess
 import pytest
 from distributed import Client
 
-from pipelines.dataset.folder import BuildFolder
 from pipelines.runners import graph
-from schemas import files
+from schemas import files, lock
 from typing_model.groups import RowStream
 
 # Dask's own worker. Once there is a file named `doom`, the first to finish a labelling task dies before
@@ -95,11 +94,11 @@ def test_workers_with_other_code_refuse(cluster, store, run_build, monkeypatch):
     assert not files.files_under(f"{store}/other/mentions")
 
 
-def test_a_second_job_is_kept_out_of_a_stored_folder_until_the_claim_ends(store, run_build):
+def test_a_second_job_is_kept_out_of_a_stored_folder_until_the_claim_ends(store, run_build, monkeypatch):
+    monkeypatch.setattr(lock, "LEASE_SECONDS", 6)
     out, flags = f"{store}/claimed", ["--crowd", f"{store}/demo/crowd/dev.json"]
-    with BuildFolder(out).locked("first"):
+    with lock.lock_folder(out):
         assert "another ufet job is writing here" in run_build(out, *flags, fails=True)
-    files.write_json(f"{out}/.ufet/leases/killed-long-ago.json", 0)
     assert run_build(out, *flags).rows
 
 

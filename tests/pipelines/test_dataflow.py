@@ -19,7 +19,7 @@ import pytest
 from apache_beam.portability.api import beam_runner_api_pb2
 from apache_beam.runners.dataflow.dataflow_runner import DataflowPipelineResult
 
-from pipelines.runners import dataflow, graph
+from pipelines.runners import dataflow, failures
 from pipelines.versions import PACKAGES, ROOT
 
 # Beam asks for credentials in one place even under --no_auth.
@@ -37,7 +37,9 @@ pipeline = beam_runner_api_pb2.Pipeline.FromString(open("pipeline.pb", "rb").rea
 for environment in pipeline.components.environments.values():
     environment.urn, environment.payload = "beam:env:embedded_python:v1", b""
     del environment.dependencies[:]
-FnApiRunner().run_via_runner_api(pipeline, PipelineOptions([]))
+counters = FnApiRunner().run_via_runner_api(pipeline, PipelineOptions([])).metrics().query()["counters"]
+mining = {each.key.metric.name: each.result for each in counters if each.key.metric.namespace == "Mine"}
+assert mining["tasks"] == mining["tasks done"] > 1
 """
 
 
@@ -186,7 +188,7 @@ def launch(service, store, ufet, request):
 
 
 def test_a_workers_error_reaches_the_user(service, launch):
-    service.work = lambda: f"Traceback: {graph._carried('a.gz: the file is cut short')!r} [while running]"
+    service.work = lambda: f"Traceback: {failures.carried('a.gz: the file is cut short')!r} [while running]"
     assert launch().endswith("Error: a.gz: the file is cut short\n")
 
 
@@ -202,3 +204,14 @@ def test_ctrl_c_cancels_the_job(service, launch, monkeypatch):
 def test_a_dry_run_sends_nothing(service, launch):
     assert "prepared and not started" in launch("--dry_run", "True", fails=False)
     assert not service.request and not service.staged
+
+
+def test_gpu_workers_get_one_process_and_a_thread_for_each_gpu(service, launch):
+    flags = ["--dataflow_service_options=worker_accelerator=type:nvidia-l4;count:2;install-nvidia-driver"]
+    assert "--sdk_container_image" in launch(*flags) and not service.request
+    launch(*flags, "--sdk_container_image=ufet-gpu", "--template_location=gs://staging/job", fails=False)
+    environment = json.loads(service.staged["job"])["environment"]
+    (pool,) = environment["workerPools"]
+    assert pool["numThreadsPerWorker"] == 2 and "count:2" in environment["serviceOptions"][0]
+    assert "no_use_multiple_sdk_containers" in environment["experiments"]
+    assert "use_multiple_sdk_containers" not in environment["experiments"]

@@ -16,22 +16,13 @@ def stop(event, arguments):
         os.kill({victim}, {number})
 sys.addaudithook(stop)
 """
-# As on a busy machine: the launcher hears late that its workers are gone, and is slow to exit.
-SLOW_LAUNCHER = """
-import atexit, time, grpc._server
-def raise_late(state, raise_now=grpc._server._raise_rpc_error):
-    time.sleep(0.5)
-    raise_now(state)
-grpc._server._raise_rpc_error = raise_late
-atexit.register(time.sleep, 2)
-"""
 
 
 @pytest.fixture
 def stopped_build(command_line, demo_flags, out, tmp_path):
-    def run(pattern, number, *flags, victim="0", also=""):
+    def run(pattern, number, *flags, victim="0"):
         (tmp_path / "sitecustomize.py").write_text(
-            STOPPER.format(pattern=pattern, victim=victim, number=number) + also
+            STOPPER.format(pattern=pattern, victim=victim, number=number)
         )
         command = command_line("build", "--out", out, *demo_flags, *flags)
         command["env"]["PYTHONPATH"] += f"{os.pathsep}{tmp_path}"
@@ -64,8 +55,14 @@ def test_kill_just_before_the_manifest(stopped_build, run_build, read_build, dem
     assert (out / "types.txt").read_text() == types
 
 
+def test_ctrl_c_with_one_worker(stopped_build, out):
+    result = stopped_build("mentions/", signal.SIGINT, "--direct_num_workers", 1)
+    assert (result.returncode, result.stderr.strip()) == (1, "Aborted!")
+    assert not list(out.rglob("*.ufet-partial"))
+
+
 def test_ctrl_c_with_two_workers(stopped_build, run_build, demo_build, demo_flags, out):
-    result = stopped_build("/kept/.*json", signal.SIGINT, "--direct_num_workers", 2, also=SLOW_LAUNCHER)
+    result = stopped_build("/kept/.*json", signal.SIGINT, "--direct_num_workers", 2)
     assert (result.returncode, result.stderr.strip()) == (1, "Aborted!")
     # The workers had mined and labelled everything, so this compares their rows with one process's.
     resumed = run_build(out, *demo_flags)
@@ -75,9 +72,7 @@ def test_ctrl_c_with_two_workers(stopped_build, run_build, demo_build, demo_flag
 def test_a_worker_that_dies_ends_the_build(stopped_build, demo_build, out):
     shutil.copytree(demo_build.folder / "mentions", out / "mentions")
     flags = "--direct_num_workers", 2
-    result = stopped_build(
-        "/labelled/00000.json", signal.SIGKILL, *flags, victim="os.getpid()", also=SLOW_LAUNCHER
-    )
+    result = stopped_build("/labelled/00000.json", signal.SIGKILL, *flags, victim="os.getpid()")
     assert result.returncode == 1 and "A worker died" in result.stderr and "Traceback" not in result.stderr
 
 
