@@ -61,7 +61,7 @@ class _MentionRows:
         self.sizes: list[int] = []
         self.mentions: list[Mention] = []
         self.phrases: list[str] = []
-        self.targets: dict[int, str] = {}
+        self.links: dict[int, Link] = {}
 
     def add(self, document: Document | Article, text: str, mentions: Sequence[Mention]) -> bool:
         if len(text) > MAX_SENTENCE_CHARACTERS:
@@ -82,16 +82,15 @@ class _MentionRows:
         for text, found in by_sentence.items():
             first = len(self.mentions)
             # A link's head depends on the title after redirects; until then the whole anchor stands for it.
-            if self.add(
-                document, text, [Mention(s, e, s, e, "link", (), doubt) for _, s, e, _, doubt in found]
-            ):
-                self.targets.update(enumerate((link.target for link in found), first))
+            mentions = [Mention(s, e, s, e, "link", (), doubt) for _, s, e, _, doubt, _ in found]
+            if self.add(document, text, mentions):
+                self.links.update(enumerate(found, first))
 
     def table(self) -> pa.Table:
         sentences = np.repeat(np.arange(len(self.texts)), self.sizes)
         columns = dict(zip(Mention._fields, zip(*self.mentions, strict=True), strict=True))
         starts, ends = np.array(columns["start"], np.int32), np.array(columns["end"], np.int32)
-        targets = list(map(self.targets.get, range(len(starts)))) if self.targets else None
+        links = list(map(self.links.get, range(len(starts)))) if self.links else []
         return pa.table(
             {
                 **columns,
@@ -100,7 +99,8 @@ class _MentionRows:
                 "text": pa.array(self.texts, pa.string()).take(sentences),
                 "start": starts,
                 "end": ends,
-                "target": targets or pa.nulls(len(starts), pa.string()),
+                "target": [link and link.target for link in links] or pa.nulls(len(starts), pa.string()),
+                "is_italic": [link and link.is_italic for link in links] or pa.nulls(len(starts), pa.bool_()),
                 "doc_key": text_keys(self.doc_ids)[sentences],
                 "sentence_key": np.fromiter(map(sentence_key, self.texts), np.uint64)[sentences],
                 "span_key": mix(text_keys(self.texts)[sentences], starts, ends),

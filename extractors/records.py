@@ -29,6 +29,7 @@ class Link(NamedTuple):
     end: int
     target: str  # a normalised Wikipedia title, before redirects
     doubt: str | None = None
+    is_italic: bool | None = None  # None where the page's type says nothing
 
 
 class Document(NamedTuple):
@@ -91,6 +92,7 @@ class LineCount(NamedTuple):
 
 
 Record = Document | Article | Redirect | Skipped | Broken | LineCount
+Found = Original | Skipped | Broken | LineCount  # what a format of text gives
 
 
 def line_place(unit: Unit, number: int) -> str:

@@ -41,6 +41,7 @@ MENTION = pa.schema(
         ("kind", pa.string()),
         ("candidates", pa.list_(pa.string())),
         ("target", pa.string()),
+        ("is_italic", pa.bool_()),  # of a link
         ("doubt", pa.string()),
         # Hashes, so that labelling compares numbers and never walks the text again.
         ("doc_key", pa.uint64()),

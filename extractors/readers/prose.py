@@ -21,6 +21,16 @@ UNSEEN = r"\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ud8
 _INVISIBLE = re.compile(rf"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b{UNSEEN}]")
 # `html.unescape` alone would also change "R&D&copy" and query strings.
 _ENTITY = re.compile(r"&(?:\w{2,31}|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});")
+_LIGATURE = re.compile("[ﬀ-ﬆ]")
+# Each kind begins with its own first character, which lets the search skip all others quickly.
+_NOTE_MARK = re.compile(
+    r"""\[(?:\d{1,3}(?:[,–-]\ ?\d{1,3}){0,20}|\^[\w-]{1,30}|(?<=\S\[)[a-z]|(?:note|nb)\ \d{1,3}|edit
+            |[a-z]{1,20}\ needed)\](?![^\W\d])
+    |[¹²³⁰⁴-⁹†‡](?:(?<=[^\W\d]{3}.)|(?<=[^\W\d][.,;:!?"”’].))[¹²³⁰⁴-⁹†‡]*  # but not the power in km²
+    |[1-9](?<=[a-z]{4}[.,].)\d?(?=\ [A-Z]|$)  # a raised number, as a PDF gives it back""",
+    re.X,
+)
+_STUCK_DASH = re.compile(r"""(?<=[,;:.!?"'”’)])(?:--+|—+)(?=\S)|(?<=\w)(?:--+|—+)(?=["'“‘(])""")
 _WRAPPED_HYPHEN = re.compile(r"-(?<=\w-)\n(?!(?:and|or|to)\b)")
 _ENGLISH = word_set("""
     the of and to is that for it with was are this be by from have has had not but which they you we he she
@@ -34,12 +44,25 @@ _FOREIGN = word_set("""
 
 
 def visible(text: str) -> str:
-    """`text` with nothing invisible, and its accents composed."""
-    return unicodedata.normalize("NFC", text if text.isprintable() else _INVISIBLE.sub("", text))
+    """`text` with nothing invisible, its accents composed and its ligatures spelt out."""
+    text = text if text.isprintable() else _INVISIBLE.sub("", text)
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _LIGATURE.sub(lambda m: unicodedata.normalize("NFKC", m[0]), text))
 
 
 def tidy(text: str) -> str:
     return " ".join(visible(text).split())
+
+
+def without_notes(text: str) -> str:
+    """`text` without the marks that point to notes and references."""
+    return _NOTE_MARK.sub("", text)
+
+
+def with_free_dashes(text: str) -> str:
+    """Tokenizers take a dash that touches punctuation ("a fox,--a vixen") for a part of the next word."""
+    return _STUCK_DASH.sub(r" \g<0> ", text) if "--" in text or "—" in text else text
 
 
 def decode_entities(text: str) -> str:

@@ -79,6 +79,10 @@ def split_sentences(text: str) -> Iterator[str]:
         yield text[start:]
 
 
+def is_opener(word: str) -> bool:
+    return word in _OPENERS
+
+
 def has_final_stop(text: str) -> bool:
     return bool(_FINAL_STOP.search(text[-8:]))
 

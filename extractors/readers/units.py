@@ -5,12 +5,10 @@ import io
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import count
+from itertools import chain
 from typing import IO, NamedTuple
 
-import webencodings
-
-from extractors.records import Unit, WrongFormatError
+from extractors.records import Broken, LineCount, Unit, WrongFormatError, line_place
 from schemas import files
 from schemas.errors import UfetError
 
@@ -44,20 +42,22 @@ class Head(NamedTuple):
         return not self.is_utf16 and (b"\n" in self.data or b"\r" not in self.data)
 
 
+class Line(NamedTuple):
+    number: int  # as `line_place` counts
+    start: int  # the characters before it, in a unit that begins its file
+    text: str  # with its ending, and any bad bytes as `files.decode` marks them
+    is_cut: bool = False  # too long to be read whole
+    is_early: bool = False  # a block that begins here belongs to the unit before
+    is_late: bool = False  # or to the unit after
+
+
 class Block(NamedTuple):
     """Lines that belong together: a paragraph, a record, a document."""
 
     place: str
-    lines: list[str] | None  # None if they are past the size limit
-    ends_file: bool = False
-    ends_mid_line: bool = False
-
-
-class _Line(NamedTuple):
-    offset: int
+    start: int
     text: str
-    size: float  # infinite for a line too long to be read whole
-    is_ended: bool
+    ends_file: bool
 
 
 def codec_of(path: str) -> bytes:
@@ -69,7 +69,7 @@ def codec_of(path: str) -> bytes:
 def head_of(path: str) -> Head:
     with files.open_bytes(path) as stream:
         data = stream.read(_HEAD_BYTES)
-    text = webencodings.decode(data, "utf-8")[0]
+    text = files.glimpse(data)
     if not text.strip() and len(data) < _HEAD_BYTES:
         raise WrongFormatError(f"{path}: the file is empty")
     return Head(data, text, codec_of(path))
@@ -108,61 +108,83 @@ def open_at(path: str, codec: bytes, offset: int) -> Iterator[IO[bytes]]:
         yield stream
 
 
-def _place(unit: Unit, number: int) -> str:
-    return f"line {number} after byte {unit.start}" if unit.start else f"line {number}"
+class Lines:
+    """Each line that begins after a unit's start, to the end of the file.
 
+    Whether a line begins a block may depend on the `reach` lines of text before it. A unit has not seen
+    those for its first lines, so the unit before it takes the blocks that begin there.
+    """
 
-def _lines(unit: Unit, head: Head, errors: str) -> Iterator[_Line]:
-    """Each line that begins after the unit's start, to the end of the file."""
-    if not head.has_byte_lines:
-        yield from (_Line(0, line, len(line), True) for line in files.read_lines(unit.path))
-        return
-    with open_at(unit.path, head.codec, unit.start) as stream:
-        offset = unit.start
-        for number in count(0 if unit.start else 1):
-            line = rest = stream.readline(files.MAX_LINE_CHARACTERS)
-            if not line:
+    def __init__(self, unit: Unit, head: Head, reach: int = 1) -> None:
+        self._unit, self._head, self._reach = unit, head, reach
+        self._own = 0
+
+    def __iter__(self) -> Iterator[Line]:
+        unit, reach = self._unit, self._reach
+        stop = math.inf if unit.stop is None else unit.stop
+        start, seen, seen_past_stop = 0, 0 if unit.start else reach, 0
+        read = self._byte_lines() if self._head.has_byte_lines else self._decoded_lines()
+        for number, (offset, text, is_cut) in enumerate(read, 1):
+            if offset <= stop:
+                self._own += offset > 0
+            elif not seen:
                 return
-            begins, offset = offset, offset + len(line)
-            while not rest.endswith(b"\n") and (rest := stream.readline(CHUNK_BYTES)):
-                offset += len(rest)
-            if not number:
-                continue
-            is_cut = offset - begins > len(line)
+            yield Line(number, start, text, is_cut, seen < reach, seen_past_stop >= reach)
+            start += len(text)
+            if not text.isspace():
+                seen += 1
+                seen_past_stop += offset > stop
+
+    def count(self) -> Iterator[LineCount]:
+        """To be asked once the unit's blocks are read."""
+        if self._unit.stop is not None:
+            yield LineCount(self._own)
+
+    def _byte_lines(self) -> Iterator[tuple[int, str, bool]]:
+        offset = self._unit.start
+        with open_at(self._unit.path, self._head.codec, offset) as stream:
+            while line := stream.readline(files.MAX_LINE_CHARACTERS):
+                begins, offset, rest = offset, offset + len(line), line
+                while not rest.endswith(b"\n") and (rest := stream.readline(CHUNK_BYTES)):
+                    offset += len(rest)
+                if begins > self._unit.start:
+                    yield begins, files.decode(line), offset - begins > len(line)
+                elif not begins:
+                    yield 0, files.decode(line.removeprefix(codecs.BOM_UTF8)), offset > len(line)
+
+    def _decoded_lines(self) -> Iterator[tuple[int, str, bool]]:
+        with files.open_bytes(self._unit.path) as raw:
+            encoding = "utf-16" if self._head.is_utf16 else "utf-8-sig"
+            stream = io.TextIOWrapper(raw, encoding, "surrogateescape", newline="")
             try:
-                text = line.decode("utf-8", "replace" if is_cut else errors)
+                while line := stream.readline(files.MAX_LINE_CHARACTERS):
+                    rest, is_cut = line, False
+                    while not rest.endswith(("\r", "\n")) and (rest := stream.readline(CHUNK_BYTES)):
+                        is_cut = True
+                    yield 0, line, is_cut
             except UnicodeDecodeError as error:
-                place = _place(unit, number)
-                raise UfetError(f"{unit.path}, {place}: not UTF-8 text; save the file as UTF-8") from error
-            text = text.lstrip("\ufeff").rstrip("\r\n")
-            yield _Line(begins, text, math.inf if is_cut else len(text), bool(rest))
+                raise UfetError(f"{self._unit.path}: the UTF-16 text is cut short or damaged") from error
 
 
 def blocks(
-    unit: Unit, head: Head, continues: Callable[[str, str], bool], limit: int, errors: str = "strict"
-) -> Iterator[Block]:
-    """The unit's blocks, where `continues(previous, line)` keeps a line in the block before it.
-
-    A unit cannot tell whether its first line begins a block, so the unit before it takes that block.
-    """
-    lines: list[str] = []
-    first, size, previous, lines_past_stop = 0, 0.0, "", 0
-    for number, (offset, line, length, is_ended) in enumerate(_lines(unit, head, errors), 1):
-        lines_past_stop += unit.stop is not None and offset > unit.stop
-        if number == 1:
-            first = 0 if unit.start else 1
-        elif not continues(previous, line):
-            if first:
-                yield Block(_place(unit, first), lines if size <= limit else None)
-            if lines_past_stop > 1:
-                return
-            lines, first, size = [], number, 0
-        size += length
+    unit: Unit, head: Head, begins: Callable[[str], object], limit: int
+) -> Iterator[Block | Broken | LineCount]:
+    """The unit's blocks, for a format in which a line itself shows that it `begins` one."""
+    lines = Lines(unit, head)
+    first, texts, size = None, [], 0.0
+    for line in chain(lines, [None]):
+        if line is None or line.number == 1 or begins(line.text):
+            if first and not first.is_early:
+                place = line_place(unit, first.number)
+                block = Block(place, first.start, "".join(texts), line is None)
+                yield block if size <= limit else Broken(place, f"longer than {limit:,} characters")
+            if line is None or line.is_late:
+                break
+            first, texts, size = line, [], 0
+        size += math.inf if line.is_cut else len(line.text)
         if size <= limit:
-            lines.append(line)
-        previous, ends_mid_line = line, not is_ended
-    if first:
-        yield Block(_place(unit, first), lines if size <= limit else None, True, ends_mid_line)
+            texts.append(line.text)
+    yield from lines.count()
 
 
 def turns(path: str, weight: int, most: int) -> list[Unit]:

@@ -118,7 +118,7 @@ def read(unit: Unit, links: bool = True) -> Iterator[Record]:
 
 
 def _text(data: bytes | None) -> str:
-    text = (data or b"").decode(errors="replace")
+    text = files.decode(data or b"")
     # The crawler decoded every page with one character set.
     return prose.tidy(prose.decode_entities(text if text.isascii() else ftfy.fix_encoding(text)))
 
@@ -137,9 +137,12 @@ def _records(place: str, item: Any, links: bool) -> Iterator[Record]:
     anchors = Anchors()
     sentences: dict[str, None] = {}  # the windows of neighbouring links overlap
     for mention, context in contexts:
-        left, right = _text(context.left), _text(context.right)
-        anchor = _text(context.middle or mention.anchor_text)
-        window = _joined(left, anchors.mark(anchor, target_from_url(_text(mention.wiki_url)) or ""), right)
+        parts = (context.left, context.middle or mention.anchor_text, context.right, mention.wiki_url)
+        if files.has_bad_bytes(files.decode(b" ".join(filter(None, parts)))):
+            yield Skipped("context_not_utf8", is_record=False)
+            continue
+        left, anchor, right, address = map(_text, parts)
+        window = _joined(left, anchors.mark(anchor, target_from_url(address) or ""), right)
         if not prose.is_english(window):
             yield Skipped("context_not_english_prose", is_record=False)
             continue
@@ -148,7 +151,7 @@ def _records(place: str, item: Any, links: bool) -> Iterator[Record]:
         sentences.update(dict.fromkeys(_whole_sentences(window, left, right)))
     if sentences or anchors.links:
         identifier = _text(item.url) if item.doc_id is None else str(item.doc_id)
-        yield Document(identifier, list(sentences), tuple(anchors.links))
+        yield Document(identifier, list(sentences), tuple(anchors.links), place)
     else:
         yield Skipped("empty_document")
     yield from anchors.skipped()

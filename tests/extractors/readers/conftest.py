@@ -5,6 +5,7 @@ import lzma
 import pytest
 
 from extractors.readers import READERS, units
+from extractors.records import LineCount, place_in_file
 
 _COMPRESSORS = {".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress}
 
@@ -23,8 +24,8 @@ def save(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def read():
-    """Every record of a file. With `unit_bytes`, the file has to be cut into several units."""
+def read(read_units):
+    """Every record of a file, placed as a build places it. With `unit_bytes`, there must be several units."""
 
     def read(source, path, unit_bytes=None, links=True):
         with pytest.MonkeyPatch.context() as patch:
@@ -32,6 +33,22 @@ def read():
                 patch.setattr(units, "UNIT_BYTES", unit_bytes)
             planned = READERS[source].plan(path)
         assert len(planned) > 1 or not unit_bytes
-        return [record for unit in planned for record in READERS[source].read(unit, links)]
+        return read_units(source, planned, links)
 
     return read
+
+
+@pytest.fixture(scope="session")
+def read_units():
+    def read_units(source, planned, links=True):
+        records, lines = [], 0
+        for record in (record for unit in planned for record in READERS[source].read(unit, links)):
+            if isinstance(record, LineCount):
+                lines += record.lines
+            elif hasattr(record, "place"):
+                records.append(record._replace(place=place_in_file(record.place, lines)))
+            else:
+                records.append(record)
+        return records
+
+    return read_units

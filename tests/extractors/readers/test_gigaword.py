@@ -5,6 +5,7 @@ import pytest
 
 from extractors.readers import prose
 from extractors.records import Broken, Document, Skipped, WrongFormatError
+from schemas import files
 from schemas.errors import UfetError
 
 
@@ -19,7 +20,7 @@ def doc(*paragraphs, number=1, kind="story"):
 def test_only_the_text_of_stories_is_read(save, read):
     path = save("nyt_eng_199901.gz", doc("The mayor\nquit.", "He left.") + doc("Scores.", kind="other"))
     assert read("gigaword", path) == [
-        Document("NYT_ENG_19990101.0001", ["The mayor quit.", "He left."]),
+        Document("NYT_ENG_19990101.0001", ["The mayor quit.", "He left."], place="line 1"),
         Skipped("gigaword_other"),
     ]
 
@@ -37,6 +38,13 @@ def test_only_the_text_of_stories_is_read(save, read):
         ("(STORY CAN END HERE. OPTIONAL MATERIAL FOLLOWS.)", None),
         ("(BC-MAYOR-NYT)", None),
         ("Eds: Updates with quotes.", None),
+        ("ATTENTION SPORTS EDITORS: A photo is on its way.", None),
+        ("The team won. (CORRECTS spelling of the coach's name.)", "The team won."),
+        ("(New lede, pickup at third graf.)", None),
+        (
+            "Editors at the paper (Steffi Graf among them) met.",
+            "Editors at the paper (Steffi Graf among them) met.",
+        ),
     ],
 )
 def test_paragraphs_are_cleaned(save, read, written, clean):
@@ -49,16 +57,17 @@ def test_a_spanish_story_is_skipped(save, read):
     assert read("gigaword", path) == [Skipped("not_english")]
 
 
-def test_a_stray_byte_costs_one_character(save, read):
-    [record] = read("gigaword", save("a", doc("The café shut.").encode("latin-1")))
-    assert record.paragraphs == ["The caf\ufffd shut."]
+def test_a_stray_byte_costs_one_document(save, read):
+    broken, sound = read("gigaword", save("a", (doc("The café shut.") + doc("Fine.")).encode("latin-1")))
+    assert (broken, sound.paragraphs) == (Broken("line 1", files.NOT_UTF8), ["Fine."])
 
 
 @pytest.mark.parametrize("name", ["a", "a.gz"])
 @pytest.mark.parametrize("unit_bytes", [7, 90, 200])
 def test_units_share_out_the_documents(save, read, name, unit_bytes):
     path = save(name, "".join(doc(f"Story {i}.", number=i) for i in range(30)))
-    assert [r.paragraphs for r in read("gigaword", path, unit_bytes)] == [[f"Story {i}."] for i in range(30)]
+    found = [(record.place, record.paragraphs) for record in read("gigaword", path, unit_bytes)]
+    assert found == [(f"line {13 * i + 1}", [f"Story {i}."]) for i in range(30)]
 
 
 def test_bad_documents_are_set_aside(save, read, monkeypatch):
@@ -77,7 +86,13 @@ def test_a_cut_file_is_an_error(save, read):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [("A licence.", "<DOC>"), ('<FILE id="a">\n<DOC>', "Annotated"), ("", "empty")]
+    ("content", "cause"),
+    [
+        ("A licence.", "<DOC>"),
+        ('<FILE id="a">\n<DOC>', "Annotated"),
+        ("", "empty"),
+        ('<doc id="1" title="A">', "--text"),
+    ],
 )
 def test_other_files_are_refused(save, read, content, cause):
     with pytest.raises(WrongFormatError, match=cause):

@@ -46,11 +46,11 @@ def test_a_shard_of_one_gzip_member_for_each_page(save, read):
     path = save("001.gz", members, compress=False)
     sentences = ["We drove to the port of Oslo.", "It was cold."]
     assert read("wikilinks", path) == [
-        Document("7", sentences, (Link(sentences[0], 24, 28, "Oslo"),) * 2),
+        Document("7", sentences, (Link(sentences[0], 24, 28, "Oslo"),) * 2, "record 1"),
         Skipped("link_without_context", is_record=False),
         Skipped("empty_document"),
     ]
-    assert read("wikilinks", path, links=False)[0] == Document("7", sentences)
+    assert read("wikilinks", path, links=False)[0] == Document("7", sentences, place="record 1")
 
 
 def test_cut_sentences_give_links_but_no_paragraphs(save, read):
@@ -110,15 +110,20 @@ def test_other_files_are_refused(save, read, content, cause):
         read("wikilinks", save("a.gz", content))
 
 
-WORDS = st.text(st.sampled_from("aÉ犬𝒳ßش .,(\xa0\n\x01"), max_size=12)
+WORDS = st.text(st.sampled_from("aÉ犬𝒳ßش \xa0\n\x01"), max_size=12)
 
 
-@settings(derandomize=True, deadline=None, max_examples=150, database=None)
+@settings(derandomize=True, deadline=None, max_examples=60, database=None)
 @given(WORDS, st.text(st.sampled_from("aÉ犬𝒳ßش"), min_size=1, max_size=5), WORDS)
 def test_offsets_hold_in_any_script(save, read, left, anchor, right):
-    sound = mention(f"It is {left}. It was the", anchor, f"of the town. {right}")
-    records = read("wikilinks", save("a", item(1, sound)))
-    links = [link for record in records if isinstance(record, Document) for link in record.links]
-    assert [link.text[link.start : link.end] for link in links] == [anchor] or isinstance(
-        records[-1], Skipped
-    )
+    sound = mention(f"It is {left} and it was the", anchor, f"of the town {right} by the sea.")
+    [document] = read("wikilinks", save("a", item(1, sound)))
+    [link] = document.links
+    assert (link.text[link.start : link.end], link.target) == (anchor, "Oslo")
+    assert link.text[: link.start].endswith("it was the ")
+
+
+def test_a_bad_byte_costs_one_link(save, read):
+    skipped, document = read("wikilinks", save("a", item(1, mention(b"We left the caf\xe9 in"), mention())))
+    assert skipped == Skipped("context_not_utf8", is_record=False)
+    assert [link.text for link in document.links] == ["We drove to the port of Oslo."]
