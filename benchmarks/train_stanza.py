@@ -9,11 +9,12 @@ import tempfile
 from pathlib import Path
 
 import click
-import stanza
 from stanza.models import lemmatizer, mwt_expander, parser, tagger, tokenizer
 from stanza.utils.datasets import prepare_tokenizer_data
 from udtools import udeval
 
+from extractors.parsers import resolve_parser
+from extractors.parsers.stanza_parser import load_pipeline
 from schemas.files import read_lines
 
 PACKAGE = "small"
@@ -96,7 +97,7 @@ def _prepare(sentences: list[str], stem: str) -> None:
 def score(folder: Path, treebank: str) -> dict[str, float]:
     """F1 by the CoNLL 2018 scorer, from the raw text of each sentence."""
     sentences = _sentences(treebank)
-    pipeline = stanza.Pipeline("en", str(folder), download_method=None, logging_level="ERROR")
+    pipeline = load_pipeline(folder, resolve_parser("stanza", str(folder)).digest, None, use_gpu=False)
     document = pipeline("\n\n".join(map(_text, sentences)))
     parsed = f"{document:C}\n\n"
     gold, found = (

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import platformdirs
 
-from schemas.errors import UfetError
+from schemas.errors import OutageError, UfetError
 
 
 def cache_folder() -> Path:
@@ -16,25 +16,36 @@ def cache_folder() -> Path:
     return Path(os.environ.get("UFET_CACHE") or platformdirs.user_cache_dir("ufet")).expanduser().absolute()
 
 
-def fetch_once(what: str, target: Path, download: Callable[[Path], Path], advice: str) -> Path:
+def make_once(target: Path, make: Callable[[Path], Path]) -> Path:
     """Make `target` appear whole or not at all, however many processes ask for it at once.
 
-    `download` is given an empty folder, and returns the folder inside it that becomes `target`.
+    `make` is given an empty folder, and returns the folder inside it that becomes `target`.
     """
     if target.exists():
         return target
     from filelock import FileLock
 
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{target}.lock"):
+        if not target.exists():
+            with tempfile.TemporaryDirectory(dir=target.parent) as work:
+                os.replace(make(Path(work)), target)
+    return target
+
+
+def fetch_once(what: str, target: Path, download: Callable[[Path], Path], advice: str) -> Path:
+    """As `make_once`, for something that comes over the network."""
+
+    def announced(work: Path) -> Path:
+        print(f"Fetching {what} into {target}", file=sys.stderr)
+        return download(work)
+
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{target}.lock"):
-            if not target.exists():
-                print(f"Fetching {what} into {target}", file=sys.stderr)
-                with tempfile.TemporaryDirectory(dir=target.parent) as work:
-                    os.replace(download(Path(work)), target)
+        return make_once(target, announced)
+    except OutageError:
+        raise
     except Exception as error:  # the downloaders' errors share no narrower base class
         raise UfetError(
             f"{what} could not be fetched ({error}). Check the network and that {target.parent} can be "
             f"written (UFET_CACHE moves it), or {advice}."
         ) from error
-    return target

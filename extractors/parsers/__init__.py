@@ -57,6 +57,15 @@ def resolve_parser(
     )
 
 
+def uses_gpu(settings: ParserSettings) -> bool:
+    """Whether it would, on this machine."""
+    if settings.device != "auto":
+        return settings.device == "cuda"
+    import torch
+
+    return torch.cuda.is_available()
+
+
 def load_parser(settings: ParserSettings) -> Parser:
     """The process's one parser for these settings. Threads may share it. It computes on one core."""
     with _loading:
@@ -71,8 +80,8 @@ def _load(settings: ParserSettings) -> Parser:
     if settings.parser == "stanza":
         from extractors.parsers.stanza_parser import StanzaParser
 
-        package = DEFAULT_MODELS["stanza"] if os.path.isdir(settings.model) else settings.model
-        return StanzaParser(str(folder.parent), package, settings.device)
+        package = None if os.path.isdir(settings.model) else settings.model
+        return StanzaParser(folder.parent, settings.digest, package, uses_gpu(settings))
     if settings.arithmetic == "int16":
         from extractors.parsers.fast.parser import FastSpacy
 

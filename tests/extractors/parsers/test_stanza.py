@@ -14,7 +14,7 @@ import stanza
 import torch
 
 from benchmarks.train_stanza import train
-from extractors.parsers import load_parser, resolve_parser
+from extractors.parsers import checkpoints, load_parser, resolve_parser, uses_gpu
 from extractors.parsers.stanza_parser import to_tree
 from schemas.errors import UfetError
 
@@ -48,6 +48,11 @@ def models(tmp_path_factory):
     train(str(folder / "tiny.conllu"), folder, steps=70, width=24, batch_words=64)
     torch.set_num_threads(threads)
     return folder
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("UFET_CACHE", str(tmp_path / "cache"))
 
 
 def test_it_gives_universal_dependencies(models):
@@ -103,7 +108,6 @@ def model_server(models, tmp_path, monkeypatch):
         monkeypatch.setattr(
             stanza, "download", partial(stanza.download, resources_url=url, resources_version="1")
         )
-        monkeypatch.setenv("UFET_CACHE", str(tmp_path / "cache"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield
@@ -123,6 +127,34 @@ def test_a_damaged_model_is_named(models, tmp_path):
     (folder / "en/pos/small.pt").write_bytes(b"")
     with pytest.raises(UfetError, match="damaged: Stanza cannot load"):
         load_parser(resolve_parser("stanza", str(folder)))
+
+
+def test_an_accurate_package_is_found_and_may_fetch_its_transformer(models, tmp_path, monkeypatch):
+    folder = shutil.copytree(models, tmp_path / "accurate")
+    checkpoints.convert(folder / "en/pos/small.pt", tmp_path / "tagger.pt")
+    (folder / "en/pos/small.pt").unlink()
+    tagger = torch.load(tmp_path / "tagger.pt", weights_only=True)
+    tagger["config"]["bert_model"] = "some/transformer"
+    torch.save(tagger, folder / "en/pos/large.pt")
+    resources = json.loads((folder / "resources.json").read_text())
+    english = resources["en"]
+    english["pos"]["large"] = {}
+    english["packages"]["default_accurate"] = english["packages"]["default"] | {"pos": "large"}
+    (folder / "resources.json").write_text(json.dumps(resources))
+
+    def hub(name, local_files_only):
+        raise OSError(f"{name} was sought {'on the disk' if local_files_only else 'on the Hub'}")
+
+    monkeypatch.setattr("stanza.models.common.bert_embedding.load_bert", hub)
+    with pytest.raises(UfetError, match="some/transformer was sought on the Hub"):
+        load_parser(resolve_parser("stanza", str(folder)))
+
+
+def test_it_counts_as_on_a_gpu_only_where_there_is_one(models, monkeypatch):
+    for has_gpu in (False, True):
+        monkeypatch.setattr(torch.cuda, "is_available", lambda has_gpu=has_gpu: has_gpu)
+        assert uses_gpu(resolve_parser("stanza", str(models))) == has_gpu
+        assert not uses_gpu(resolve_parser("stanza", str(models), "cpu"))
 
 
 def test_a_missing_extra_is_named(monkeypatch):
