@@ -41,7 +41,7 @@ def score_rows(report: dict[str, Any]) -> Rows:
 def totals(report: dict[str, Any]) -> str:
     mentions = f"{report['examples']:,} mentions"
     if typeless := report.get("typeless_examples"):
-        mentions += f" ({typeless:,} have no type, and {report['typeless_accuracy']:.1%} of those got none)"
+        mentions += f" ({typeless:,} of no type, of which {report['typeless_accuracy']:.1%} got none)"
     figures = [f"{title} {figure(name, report[name])}" for name, title in _TOTALS.items() if name in report]
     if "threshold" in report:
         figures.append(f"threshold {report['threshold']:.3f}")
