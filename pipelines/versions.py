@@ -33,7 +33,10 @@ def mining_version(flag: str, parser: str | None = None) -> str:
 def labelling_version() -> str:
     """Of all that leads from the cache to a finished folder."""
     return code_digest(
-        f"{_STEPS}.commit", f"{_STEPS}.label", without=["extractors.parsers"], data=["schemas/data/*.tsv"]
+        f"{_STEPS}.commit",
+        f"{_STEPS}.label",
+        without=["extractors.parsers", "extractors.mining"],
+        data=["schemas/data/*.tsv"],
     )
 
 

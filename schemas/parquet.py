@@ -11,7 +11,15 @@ import pyarrow.parquet as pq
 from schemas import files
 from schemas.errors import UfetError
 
-_REPETITIVE_COLUMNS = ["corpus", "doc_id", "kind", "doubt", "types.list.element", "candidates.list.element"]
+_REPETITIVE_COLUMNS = [
+    "corpus",
+    "doc_id",
+    "kind",
+    "doubt",
+    "file",
+    "types.list.element",
+    "candidates.list.element",
+]
 
 
 class TableWriter:

@@ -25,6 +25,9 @@ SHARD = pa.schema(
         # Verdicts on a short list of types, as a user would write them. They need not be in the vocabulary.
         ("true_types", pa.list_(pa.string())),
         ("false_types", pa.list_(pa.string())),
+        ("file", pa.string()),  # the `name` of one of the manifest's inputs
+        ("place", pa.string()),  # of the row's record or paragraph in that file, such as "line 12"
+        ("given_by", pa.list_(pa.list_(pa.string()))),  # for each type, the user's gazetteers or functions
     ]
 )
 

@@ -43,6 +43,9 @@ _JOINS_LEFT = re.compile(rf"[.,;:!?%)\]}}”’…]+|{_CLITIC}|{_NEGATION}|,\d{{
 _JOINS_RIGHT = re.compile(r"[(\[{“‘#£€¥]|[A-Z]{0,2}\$|``?")
 _NOT_ALPHANUMERIC = bytes(set(range(128)) - set((string.ascii_letters + string.digits).encode()))
 _NOT_WORD = re.compile(r"[\W_]+")
+_SPACED = bytes.maketrans(_NOT_ALPHANUMERIC, b" " * len(_NOT_ALPHANUMERIC))
+_ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d]+")  # and what else is unseen inside a word
+_OTHER_MARK = re.compile(r"[^\x00-\x7f\w]")
 
 
 def tokenize(text: str) -> list[str]:
@@ -126,6 +129,14 @@ def _unescape(text: str) -> str:
     if "B-" in text or "b-" in text or "&" in text or "\\" in text:
         return _ESCAPE.sub(lambda match: _ESCAPES[match[0].lower()], text)
     return text
+
+
+def plain_words(text: str) -> bytes:
+    """In lower case and without accents, with spaces in place of all but letters and digits."""
+    text = _unescape(text)
+    if not text.isascii():
+        text = _OTHER_MARK.sub(" ", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+    return text.lower().encode().translate(_SPACED)
 
 
 def sentence_key(text: str) -> int:

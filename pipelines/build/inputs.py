@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 import xxhash
@@ -21,6 +22,7 @@ class Input:
     path: str
     argument: str  # as the user gave it: this file, or a folder or glob that holds it
     split: str | None
+    name: str = ""  # its path below what the corpus's files share: rows get published, and paths are private
     stamp: str = ""  # cheap to get, and changes whenever the file is touched
     digest: str = ""  # of the content, so that a copied or touched file is not mined again
 
@@ -44,13 +46,24 @@ def find_inputs(
                 own_split = (split or labelled.split_in_name(path)) if corpus in LABELLED else None
                 found.setdefault((corpus, path, own_split), Input(corpus, path, pattern, own_split))
     known = {(entry["path"], entry["stamp"]): entry["digest"] for entry in earlier}
+    shared = {corpus: _shared_folder([path for own, path, _ in found if own == corpus]) for corpus in given}
 
     def identified(entry: Input) -> Input:
-        stamp = stamp_of(entry.path)
-        return replace(entry, stamp=stamp, digest=known.get((entry.path, stamp)) or digest_of(entry.path))
+        name, stamp = (
+            entry.path.removeprefix("file://").removeprefix(shared[entry.corpus]),
+            stamp_of(entry.path),
+        )
+        digest = known.get((entry.path, stamp)) or digest_of(entry.path)
+        return replace(entry, name=name, stamp=stamp, digest=digest)
 
     with ThreadPoolExecutor(8) as pool:
         return list(pool.map(identified, found.values())), skipped
+
+
+def _shared_folder(paths: list[str]) -> str:
+    folders = [path.removeprefix("file://").split("/")[:-1] for path in paths]
+    shared = takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))
+    return "".join(f"{names[0]}/" for names in shared)
 
 
 def stamp_of(path: str) -> str:

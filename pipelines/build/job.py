@@ -18,6 +18,8 @@ class KeyedUnit:
     key: str
     corpus: str
     path: str
+    file: str = ""  # its name in the rows
+    is_named: bool = True  # by the user, and not found in a folder
     stamp: str = ""  # the file's, when the key was made
     start: int = 0
     stop: int | None = None

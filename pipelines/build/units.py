@@ -64,6 +64,8 @@ def _units(entry: Input, method: str, freebase_map: str | None) -> list[KeyedUni
             key=fingerprint(method, entry.corpus, entry.digest, unit.start, unit.stop, source, entry.split),
             corpus=entry.corpus,
             path=entry.path,
+            file=entry.name,
+            is_named=entry.path == entry.argument,
             stamp=entry.stamp,
             start=unit.start,
             stop=unit.stop,

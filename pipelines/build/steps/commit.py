@@ -75,6 +75,8 @@ def _manifest(job: BuildJob, request: dict[str, Any]) -> tuple[Manifest, list[di
             {
                 "path": job.cache.table(unit.key, "mentions").removeprefix(f"{job.out}/"),
                 "corpus": unit.corpus,
+                "file": unit.file,
+                "lines_before": mined[unit.key]["lines_before"],
                 **{
                     kind: mined[unit.key]["counts"].get(f"{kind} mentions", 0)
                     for kind in ("nominal", "name", "pronoun")

@@ -1,7 +1,7 @@
 """What is cached of the inputs that need no parser: labelled files, and text to hold out."""
 
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import batched, groupby, starmap
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -9,19 +9,18 @@ import pyarrow as pa
 from extractors.readers import READERS
 from extractors.records import Broken, Document
 from pipelines.build.job import BuildJob, KeyedUnit
+from pipelines.dataset.held_out import GOLD_SOURCES, keys_of
 from schemas.errors import UfetError
 from schemas.example import Example, ExampleWithColumns
-from schemas.labelled import NotLabelledError, read_labelled
-from schemas.tables import MENTION, SHARD
-from schemas.tokens import sentence_key
+from schemas.labelled import NotLabelledError, labelled_texts, read_placed
+from schemas.tables import SHARD
 
 if TYPE_CHECKING:
     from extractors.mining import Tally
 
 LABELLED_ROW = pa.schema(
     [
-        *SHARD,  # only rows of an export have more than `doc_id`, `text`, `start`, `end` and `types`
-        MENTION.field("sentence_key"),
+        *SHARD,  # only rows of an export have more than the mention, its id, place and types
         ("threshold", pa.float64()),  # the score from which a teacher's type counts as a label
     ]
 )
@@ -29,45 +28,48 @@ Tables = Iterator[tuple[str, pa.Table]]  # each with the name of the cached tabl
 
 
 def tables(job: BuildJob, unit: KeyedUnit, tally: Tally) -> Tables:
-    return _labelled_tables(job, unit, tally) if unit.source else _excluded_tables(unit)
+    if unit.source:
+        yield from _labelled_tables(job, unit, tally)
+    else:
+        yield _held_out(_excluded_texts(unit.path))
 
 
 def _labelled_tables(job: BuildJob, unit: KeyedUnit, tally: Tally) -> Tables:
-    examples = read_labelled(unit.path, job.freebase_map, tally.set_aside)
-    while batch := list(islice(examples, 10_000)):
+    examples = read_placed(unit.path, job.freebase_map, tally.set_aside)
+    for batch in batched(examples, 10_000, strict=False):
         tally.counts["labelled rows"] += len(batch)
-        yield "labelled", pa.Table.from_pylist(list(map(_labelled_row, batch)), LABELLED_ROW)
+        rows = list(starmap(_labelled_row, batch))
+        yield "labelled", pa.Table.from_pylist(rows, LABELLED_ROW)
+        if unit.split != "train":
+            # Mined rows that come back from an export hold nothing out, as they did not when they were mined.
+            yield _held_out(row["text"] for row in rows if unit.source in GOLD_SOURCES or "corpus" not in row)
     tally.counts["records"] = tally.counts["labelled rows"] + tally.counts["broken"]
 
 
-def _labelled_row(example: Example) -> dict[str, Any]:
+def _labelled_row(place: str, example: Example) -> dict[str, Any]:
+    columns = example.columns if isinstance(example, ExampleWithColumns) else {}
     return {
+        "place": None if "corpus" in columns else place,  # an exported row keeps the origin that it had
         "doc_id": example.id,
         "text": example.text,
         "start": example.start,
         "end": example.end,
         "types": example.types,
-        "sentence_key": sentence_key(example.text),
-        **(example.columns if isinstance(example, ExampleWithColumns) else {}),
+        **columns,
     }
 
 
-def _excluded_tables(unit: KeyedUnit) -> Tables:
-    keys = set(map(sentence_key, _excluded_sentences(unit.path)))
-    yield "excluded", pa.table({"sentence_key": pa.array(sorted(keys), pa.uint64())})
+def _held_out(texts: Iterable[str]) -> tuple[str, pa.Table]:
+    return "held", pa.table({"key": keys_of(text for text, _ in groupby(texts))})
 
 
-def _excluded_sentences(path: str) -> Iterator[str]:
-    """A labelled file's sentences; of any other text, its lines, paragraphs and their sentences."""
-    from extractors.readers.sentences import split_sentences
-
+def _excluded_texts(path: str) -> Iterator[str]:
+    """A labelled file's sentences, or the paragraphs of any other text. No part may be passed over."""
     try:
-        yield from (example.text for example in read_labelled(path))
+        yield from labelled_texts(path)
     except NotLabelledError:
         reader = READERS["text"]
         for record in (record for unit in reader.plan(path) for record in reader.read(unit)):
             if isinstance(record, Broken):
                 raise UfetError(f"{path}, {record.place}: {record.reason}") from None
-            for paragraph in record.paragraphs if isinstance(record, Document) else ():
-                yield paragraph
-                yield from split_sentences(paragraph)
+            yield from record.paragraphs if isinstance(record, Document) else ()

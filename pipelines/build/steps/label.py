@@ -10,34 +10,40 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from extractors.links import link_head
+from extractors.mining import places_in_file
 from extractors.rules.namesakes import is_namesake
 from pipelines.build.job import BuildJob, KeyedUnit
 from pipelines.build.settings import Filters
 from pipelines.build.steps import row_keys
 from pipelines.build.steps.entities import NO_ENTITY, load_index
-from pipelines.build.steps.gather import held_out_name, read_held_out
+from pipelines.build.steps.gather import held_out_name
 from pipelines.build.steps.typer import Typed, Typer
+from pipelines.dataset.held_out import load_held_out
 from schemas import files, parquet
-from schemas.keys import Keys, find, mix, share_of_range, text_key, text_keys
+from schemas.keys import Keys, mix, share_of_range, text_key, text_keys
 from schemas.tables import SHARD, SOURCES, SPLITS
 
 
 class Task(NamedTuple):
     number: int
     unit: KeyedUnit
+    lines_before: int
     buckets: int
 
 
 def plan(job: BuildJob) -> list[Task]:
-    buckets = row_keys.bucket_count(job)
-    return [Task(number, unit, buckets) for number, unit in enumerate(row_keys.units_with_rows(job))]
+    buckets, mined = row_keys.bucket_count(job), job.read("mined")
+    return [
+        Task(number, unit, mined[unit.key]["lines_before"], buckets)
+        for number, unit in enumerate(row_keys.units_with_rows(job))
+    ]
 
 
 def run(job: BuildJob, task: Task) -> None:
     stem = row_keys.labelled_stem(job, task.number)
     if files.exists(f"{stem}.json"):
         return
-    labeller = _Labeller(job, task.unit)
+    labeller = _Labeller(job, task.unit, task.lines_before)
     found = [np.empty(0, row_keys.ROW_KEY)]
     with parquet.table_writer(f"{stem}.parquet", SHARD) as writer:
         for rows, keys in labeller.mined() if task.unit.is_parsed else labeller.labelled():
@@ -55,9 +61,9 @@ def splits_of(doc_keys: Keys, filters: Filters) -> Any:
 
 
 class _Labeller:
-    def __init__(self, job: BuildJob, unit: KeyedUnit) -> None:
+    def __init__(self, job: BuildJob, unit: KeyedUnit, lines_before: int) -> None:
         self.job, self.unit, self.typer = job, unit, Typer(job)
-        self.held_out, self.excluded = read_held_out(f"{job.work}/{held_out_name(job)}")
+        self.held_out_file, self.lines_before = f"{job.work}/{held_out_name(job)}", lines_before
         self.drops: Counter[str] = Counter()
         self.unknown: Counter[str] = Counter()
 
@@ -66,9 +72,7 @@ class _Labeller:
             is_ruled = pc.is_in(table["kind"], pa.array(["nominal", "link"]))
             self.drops.update(parquet.value_counts(table["doubt"].filter(is_ruled)))
             table = table.filter(pc.and_(is_ruled, table["doubt"].is_null()))
-            table = self._keep(
-                table, find(self.held_out, table["sentence_key"].to_numpy()) < 0, "held_out_sentence"
-            )
+            table = self._without_held_out(table)
             is_link = table["target"].is_valid()
             for source, rows in (
                 ("head_word", table.filter(pc.invert(is_link))),
@@ -112,7 +116,7 @@ class _Labeller:
         is_distant = unit.corpus == "crowd" and unit.source != "crowd"
         is_as_given = self.typer.passes_through(unit)
         is_exported_gold = is_distant and unit.source == "kb" and self.job.ontology is not None
-        barred = self.excluded if (is_as_given and not is_distant) or is_exported_gold else self.held_out
+        is_own_split = (is_as_given and not is_distant) or is_exported_gold  # as its makers drew it
         for table in parquet.read_groups(self.job.cache.table(unit.key, "labelled")):
             keys = mix(
                 text_keys(table["text"].to_pylist()), table["start"], table["end"], SPLITS.index(unit.split)
@@ -122,9 +126,7 @@ class _Labeller:
             first += len(table)
             table = pa.table({**_columns(table), "span_key": keys, "phrase_key": keys, "doc_key": keys})
             if unit.split == "train":
-                table = self._keep(
-                    table, find(barred, table["sentence_key"].to_numpy()) < 0, "held_out_sentence"
-                )
+                table = self._without_held_out(table, is_own_split)
             if len(table):
                 typed = self.typer.labelled(unit, table["types"], self.unknown)
                 scores = self.typer.scores(unit, table["types"], table["scores"])
@@ -138,18 +140,27 @@ class _Labeller:
     ) -> tuple[pa.Table, Any]:
         keys = np.zeros(len(table), row_keys.ROW_KEY)
         keys["id"] = mix(table["span_key"].to_numpy(), text_key(source), typed.type_key)
-        corpora = pa.repeat(self.unit.corpus, len(table))
-        if not self.unit.is_parsed:  # the rows of an export keep the id and the corpus that they had
+        origin = {"corpus": self.unit.corpus, "file": self.unit.file}
+        origin = {name: pa.repeat(value, len(table)) for name, value in origin.items()}
+        if not self.unit.is_parsed:  # the rows of an export keep the id and the origin that they had
             exported_ids = bytes.fromhex("".join(table["id"].drop_null().to_pylist()))
             keys["id"][table["id"].is_valid().to_numpy()] = np.frombuffer(exported_ids, ">u8")
-            corpora = table["corpus"].fill_null(self.unit.corpus)
+            origin = {
+                name: pc.if_else(table["corpus"].is_null(), own, table[name]) for name, own in origin.items()
+            }
+        elif self.lines_before:
+            origin["place"] = places_in_file(table["place"], self.lines_before)
         keys["type"] = mix(typed.type_key, text_key(source)) if is_capped else keys["id"]
         keys["phrase"], keys["doc"] = table["phrase_key"], table["doc_key"]
         keys["partition"] = SOURCES.index(source) * len(SPLITS) + splits
         keys["is_negative"] = typed.is_negative
-        columns = {**_columns(table), "types": typed.types, "corpus": corpora}
+        columns = {**_columns(table), "types": typed.types, **origin}
         rows = self._keep(shard_rows(keys["id"], columns), typed.has_types, reason)
         return rows, keys[typed.has_types]
+
+    def _without_held_out(self, table: pa.Table, only_excluded: bool = False) -> pa.Table:
+        is_held = load_held_out(self.held_out_file, only_excluded).holds(table["text"])
+        return self._keep(table, ~is_held, "held_out_sentence")
 
     def _keep(self, table: pa.Table, mask: Any, reason: str) -> pa.Table:
         dropped = len(table) - int(mask.sum())
