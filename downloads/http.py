@@ -7,16 +7,19 @@ import tarfile
 import tempfile
 import zipfile
 import zlib
+from importlib.metadata import version
 from pathlib import Path
 from typing import IO, NamedTuple
 
 from filelock import FileLock
 from huggingface_hub.file_download import http_get
 
+from schemas import files
 from schemas.errors import UfetError
 
-# Wikimedia refuses anonymous clients, and a byte range of a recompressed body could not be resumed.
-_HEADERS = {"User-Agent": "ufet (entity typing toolkit)", "Accept-Encoding": "identity"}
+
+class MissingError(UfetError):
+    """The server says that it has no such page."""
 
 
 class Download(NamedTuple):
@@ -24,14 +27,15 @@ class Download(NamedTuple):
     name: str
     checksum: tuple[str, str] | None = None  # algorithm and hexadecimal digest
     member: str | None = None  # the file or folder to keep from an archive
+    contact: str | None = None  # how to reach the user, for a publisher that asks
 
 
-def read_page(url: str) -> str:
+def read_page(url: str, contact: str | None = None) -> str:
     """A small text, such as a publisher's list of checksums."""
     with tempfile.TemporaryFile() as stream:
-        _get(url, stream)
+        _get(url, stream, contact)
         stream.seek(0)
-        return stream.read().decode(errors="replace")
+        return files.decode(stream.read())
 
 
 def download(item: Download, folder: Path) -> Path:
@@ -60,19 +64,28 @@ def _transfer(item: Download, path: Path) -> None:
     with partial.open("r+b") as stream:
         # Asking for the last byte again keeps the range valid when the whole file had already arrived.
         stream.truncate(stream.seek(max(partial.stat().st_size - 1, 0)))
-        _get(item.url, stream, item.name)
+        _get(item.url, stream, item.contact, item.name)
     if fault := _fault(item, partial):
         partial.unlink()
         raise UfetError(f"{item.url}: {fault}. Fetch again, or save the file from a browser as {path}.")
     os.replace(partial, path)
 
 
-def _get(url: str, stream: IO[bytes], label: str | None = None) -> None:
+def _user_agent(contact: str | None) -> str:
+    """In the form of https://foundation.wikimedia.org/wiki/Policy:User-Agent_policy."""
+    comment = f" ({contact})" if contact else ""
+    return f"ufet-bot/{version('ufet')}{comment} huggingface_hub/{version('huggingface_hub')}"
+
+
+def _get(url: str, stream: IO[bytes], contact: str | None, label: str | None = None) -> None:
+    # A byte range of a recompressed body could not be resumed.
+    headers = {"User-Agent": _user_agent(contact), "Accept-Encoding": "identity"}
     try:
-        http_get(url, stream, resume_size=stream.tell(), headers=_HEADERS, displayed_filename=label)  # type: ignore[arg-type]
+        http_get(url, stream, resume_size=stream.tell(), headers=headers, displayed_filename=label)  # type: ignore[arg-type]
     except Exception as error:  # the library's HTTP client, and so its errors, change between releases
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
-        raise UfetError(
+        is_missing = getattr(getattr(error, "response", None), "status_code", None) == 404
+        raise (MissingError if is_missing else UfetError)(
             f"{url}: could not be fetched ({cause}). Run the command again to go on where it stopped, "
             "or name another server with --mirror."
         ) from error

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from downloads.http import Download, download, read_page
 from downloads.spacy_models import SPACY_MODELS, spacy_model_folder
+from downloads.wikimedia import dump_files
 from schemas import files
 from schemas.errors import UfetError
 from typing_model.settings import MODELS
@@ -26,34 +27,26 @@ _FIGER_DATA = (
 class PublicInput(NamedTuple):
     about: str
     usage: str  # the flags that read it, with {} for its folder
-    downloads: Callable[[str | None], list[Download]]  # given the mirror, if there is one
+    downloads: Callable[[str | None, Path], list[Download]]  # given the mirror, if any, and the folder
 
 
-def _ufet(mirror: str | None) -> list[Download]:
+def _ufet(mirror: str | None, _: Path) -> list[Download]:
     base, name = mirror or "https://nlp.cs.washington.edu/entity_type/data", "ultrafine_acl18.tar.gz"
     return [Download(f"{base}/{name}", name, member="release")]
 
 
-def _wikipedia(wiki: str, mirror: str | None) -> list[Download]:
-    base = f"{mirror or 'https://dumps.wikimedia.org'}/{wiki}"
-    # The list names each file by its date, and a dated file cannot change under a resumed download.
-    pattern = rf"{wiki}-\d{{8}}-pages-articles-multistream(?:\.xml|-index\.txt)\.bz2"
-    sums = _md5_list(f"{base}/latest/{wiki}-latest-md5sums.txt", pattern)
-    return [Download(f"{base}/{name.split('-')[1]}/{name}", name, ("md5", md5)) for name, md5 in sums.items()]
-
-
-def _wikilinks(mirror: str | None) -> list[Download]:
+def _wikilinks(mirror: str | None, _: Path) -> list[Download]:
     base = mirror or "http://iesl.cs.umass.edu/downloads/wiki-link/context-only"
     sums = _md5_list(f"{base}/md5sum", r"\d{3}\.gz")
     return [Download(f"{base}/{name}", name, ("md5", md5)) for name, md5 in sums.items()]
 
 
-def _figer(mirror: str | None) -> list[Download]:
+def _figer(mirror: str | None, _: Path) -> list[Download]:
     urls = {"types.map": _FIGER_MAP, "train.data.gz": _FIGER_DATA}
     return [Download(f"{mirror}/{name}" if mirror else url, name) for name, url in urls.items()]
 
 
-def _glove(mirror: str | None) -> list[Download]:
+def _glove(mirror: str | None, _: Path) -> list[Download]:
     base, name = f"{mirror or 'https://huggingface.co'}/stanfordnlp/glove", "glove.840B.300d.zip"
     # Under raw/ stands the file's Git LFS pointer, which has its checksum.
     digest = re.search(r"sha256:([0-9a-f]{64})", read_page(f"{base}/raw/main/{name}"))
@@ -78,10 +71,12 @@ INPUTS = {
         _ufet,
     ),
     "simplewiki": PublicInput(
-        "The latest dump of Simple English Wikipedia", "--wikipedia {0}", partial(_wikipedia, "simplewiki")
+        "The newest finished dump of Simple English Wikipedia",
+        "--wikipedia {0}",
+        partial(dump_files, "simplewiki"),
     ),
     "enwiki": PublicInput(
-        "The latest dump of English Wikipedia", "--wikipedia {0}", partial(_wikipedia, "enwiki")
+        "The newest finished dump of English Wikipedia", "--wikipedia {0}", partial(dump_files, "enwiki")
     ),
     "wikilinks": PublicInput("UMass's Wikilinks, with contexts", "--wikilinks {0}", _wikilinks),
     "figer": PublicInput(
@@ -116,7 +111,8 @@ def fetch(name: str, out: str = "data", mirror: str | None = None) -> Fetched:
         if not files.is_local(out):
             raise UfetError(f"{out}: `ufet fetch` writes to a local folder; copy the files from there")
         folder = Path(out, name).expanduser()
-        paths = [str(download(item, folder)) for item in entry.downloads(mirror and mirror.rstrip("/"))]
+        items = entry.downloads(mirror and mirror.rstrip("/"), folder)
+        paths = [str(download(item, folder)) for item in items]
         return Fetched(paths, entry.usage.format(folder))
     if name not in catalogue():
         close = get_close_matches(name, catalogue(), n=1)

@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 import tarfile
@@ -16,6 +17,7 @@ import pytest
 from click.testing import CliRunner
 
 from pipelines.fetch import fetch
+from schemas import files
 from schemas.errors import UfetError
 from ufet.commands import tools as tool_commands
 
@@ -27,6 +29,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server = self.server
         server.requests.append((self.path, self.headers["Range"]))
+        server.agents.add(self.headers["User-Agent"])
         whole = server.content.get(self.path.partition("?")[0])
         if whole is None:
             return self.send_error(404)
@@ -56,7 +59,7 @@ def server(monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.url, server.requests = f"http://127.0.0.1:{server.server_port}", []
-        server.ranges, server.cut_once = True, {}
+        server.ranges, server.cut_once, server.agents = True, {}, set()
         server.content = {"/001.gz": SHARD, "/md5sum": md5_lines({"001.gz": SHARD, "../002.gz": SHARD})}
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
@@ -121,15 +124,64 @@ def test_the_users_file_is_not_replaced(server, tmp_path):
     assert (tmp_path / "wikilinks/001.gz").read_text() == "mine"
 
 
-def test_a_dump_is_taken_by_its_date(server, tmp_path):
-    stem = "simplewiki-20250101-pages-articles"
-    dump = {f"{stem}-multistream.xml.bz2": b"dump", f"{stem}-multistream-index.txt.bz2": b"index"}
-    server.content = {f"/simplewiki/20250101/{name}": data for name, data in dump.items()}
-    server.content["/simplewiki/latest/simplewiki-latest-md5sums.txt"] = md5_lines(
-        {**dump, f"{stem}.xml.bz2": b""}
-    )
-    paths = map(Path, fetch("simplewiki", str(tmp_path), f"{server.url}/").paths)
-    assert {path.name: path.read_bytes() for path in paths} == dump
+def publish(server, **runs):
+    """Runs of enwiki, as `on_DATE=status`. None stands for one that has no status yet."""
+    dates = {name.removeprefix("on_"): status for name, status in runs.items()}
+    server.content = {"/enwiki/": "".join(f'<a href="{date}/">' for date in [*dates, "latest"]).encode()}
+    for date, status in dates.items():
+        stem = f"enwiki-{date}-pages-articles-multistream"
+        dump = {f"{stem}.xml.bz2": f"dump {date}".encode(), f"{stem}-index.txt.bz2": f"index {date}".encode()}
+        listed = {name: {"md5": hashlib.md5(data).hexdigest()} for name, data in dump.items()}
+        jobs = {
+            "articlesmultistreamdump": {"status": "done", "files": {f"{stem}1.xml-p1p9.bz2": {"md5": "0"}}},
+            "articlesmultistreamdumprecombine": {"status": status, "files": listed},
+            "metahistorybz2dump": {"status": "waiting"},
+        }
+        if status:
+            dump["dumpstatus.json"] = json.dumps({"jobs": jobs}).encode()
+            server.content |= {f"/enwiki/{date}/{name}": data for name, data in dump.items()}
+
+
+def fetch_enwiki(server, folder):
+    paths = fetch("enwiki", str(folder), f"{server.url}/").paths
+    assert sorted(paths) == files.expand(str(folder))
+    return [Path(path).read_text() for path in paths]
+
+
+def test_the_newest_finished_dump_is_taken_and_kept_to(server, tmp_path):
+    publish(server, on_20260101="done", on_20260201="done", on_20260301="in-progress", on_20260401=None)
+    assert fetch_enwiki(server, tmp_path) == ["dump 20260201", "index 20260201"]
+    publish(server, on_20260901="done")
+    assert fetch_enwiki(server, tmp_path) == ["dump 20260201", "index 20260201"]
+
+
+def test_a_begun_dump_is_finished_though_there_is_a_newer_one(server, tmp_path):
+    (tmp_path / "enwiki").mkdir()
+    (tmp_path / "enwiki/.enwiki-20260101-pages-articles-multistream.xml.bz2.part").write_text("dump 2")
+    publish(server, on_20260201="done")
+    with pytest.raises(UfetError, match="a part of the dump of 20260101"):
+        fetch_enwiki(server, tmp_path)
+    publish(server, on_20260101="done", on_20260201="done")
+    assert fetch_enwiki(server, tmp_path) == ["dump 20260101", "index 20260101"]
+    (tmp_path / "enwiki/enwiki-20250101-pages-articles-multistream.xml.bz2").touch()
+    with pytest.raises(UfetError, match="20250101 and 20260101"):
+        fetch_enwiki(server, tmp_path)
+
+
+def test_only_wikimedia_is_told_how_to_reach_the_user(server, tmp_path, monkeypatch):
+    monkeypatch.setattr("downloads.wikimedia.SERVER", server.url)
+    monkeypatch.delenv("UFET_CONTACT", raising=False)
+    with pytest.raises(UfetError, match="Set UFET_CONTACT"):
+        fetch("enwiki", str(tmp_path))
+    monkeypatch.setenv("UFET_CONTACT", "user@example.org")
+    publish(server, on_20260101="waiting")
+    with pytest.raises(UfetError, match="lists no finished dump"):
+        fetch("enwiki", str(tmp_path), server.url)
+    assert "@" not in server.agents.pop()
+    publish(server, on_20260101="done")
+    fetch("enwiki", str(tmp_path))
+    (agent,) = server.agents
+    assert re.fullmatch(r"ufet-bot/[\d.]+ \(user@example\.org\) \w+/\S+", agent)
 
 
 def test_archives_are_unpacked(server, tmp_path):
