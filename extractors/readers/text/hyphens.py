@@ -8,14 +8,14 @@ from extractors.readers import prose
 
 _LETTER = r"[^\W\d_]"
 # Text from a PDF may have had its lines joined already, which leaves a space after the hyphen.
-_BROKEN_WORD = re.compile(rf"(?<!{_LETTER})({_LETTER}+)-([\n ])(?=({_LETTER}+))")
+_BREAK = re.compile(rf"-(?<={_LETTER}-)([\n ])(?=({_LETTER}+))")
+_LETTERS = re.compile(rf"{_LETTER}+")
+_LONGEST_WORD = 40
 
 
 def joined(lines: Iterable[str]) -> str:
     text = "\n".join(map(str.strip, lines))
-    if "-\n" in text or "- " in text:
-        text = _BROKEN_WORD.sub(_mended, text)
-    return prose.unwrap(text.split("\n"))
+    return prose.unwrap(_BREAK.sub(_mended, text).split("\n"))
 
 
 @cache
@@ -26,11 +26,12 @@ def _english_words() -> Container[str]:
 
 
 def _mended(match: re.Match[str]) -> str:
-    head, space, tail = match.groups()
+    space, tail = match.groups()
+    head = _LETTERS.findall(match.string, max(0, match.start() - _LONGEST_WORD), match.start())[-1]
     if tail[0].isupper() != head.isupper():  # "anti-American", "UN-backed"
         return match[0]
     words = _english_words()
     is_compound = head.lower() in words and tail.lower() in words
     is_word = (head + tail).lower() in words
     is_solid = (is_word or not is_compound) if space == "\n" else (is_word and not is_compound)
-    return head if is_solid else match[0]
+    return "" if is_solid else match[0]

@@ -42,7 +42,7 @@ def markdown_parser() -> MarkdownIt:
 
 def without_markdown(text: str) -> str:
     """A paragraph of plain text, without its emphasis and links if it shows any."""
-    return rendered(text, {}) if _MARKDOWN.search(text) else text
+    return rendered(text, {}) if any(sign in text for sign in "*_`]") and _MARKDOWN.search(text) else text
 
 
 def rendered(text: str, references: dict[str, object]) -> str:

@@ -3,12 +3,12 @@
 Each break is judged from the lines around it, so a file may mix layouts, and may be read from any point.
 """
 
-import math
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from extractors.readers import prose
@@ -25,14 +25,12 @@ _NARROWEST, _WIDEST = 25, 400
 _FULL = 0.8  # of the width; lines of proportional type differ that much in their number of letters
 
 _QUOTE = re.compile(r"(?:> ?)+")
-_BULLET = re.compile(r"(?:[-*+•◦▪‣●]|#{1,6})\s+")
-_NUMBER = re.compile(r"\(?\d{1,2}[.)]\s+")
-_RULE = re.compile(r"[-=*_~`]{3,}\w*$|--$")
-_PAGE_NUMBER = re.compile(
-    r"\W*(?:page|p\.)? ?(?:\d{1,4}|[ivx]{2,6})(?: ?(?:of|/) ?\d+)?\W*$|.*\bpage \d+\W*$", re.I
+# A rule or a fence, a heading, a bullet, a number: what begins a line without being one of its words.
+_MARKER = re.compile(
+    r"(?P<rule>[-=*_~`]{3,}\w*$|--$)|(?P<heading>#{1,6}\s)|[-*+•◦▪‣●]\s|(?P<number>\(?\d\d?[.)]\s)"
 )
-_STOP = re.compile(r"[.!?](?!\w)")
-_DANGLING = re.compile(r"(?:,|\w-|\b(?:the|a|an|of|and|or|but|to|by|from|with|at|as|its|his|their|than))$")
+_PAGE_NUMBER = re.compile(r"\W*(?:page|p\.)? ?(?:\d{1,4}|[ivx]{2,6})(?: ?(?:of|/) ?\d+)?\W*$", re.I)
+_DANGLING = prose.word_set("the a an of and or but to by from with at as its his their than")
 _CONNECTIVE = prose.word_set("and or but because which who whom whose that than of to with from while until")
 
 
@@ -51,19 +49,23 @@ class _Row:
     gap: int  # blank lines before it
     depth: int  # of quotation, as in mail
     text: str
+    marker: re.Match[str] | None
     is_open: bool  # its last sentence has not ended
     dangles: bool  # and cannot end here
-    stands_apart: bool = False  # from the row before, as an item or a heading does
-    runs_on: bool = False  # its words show that it goes on with the row before
-
-    @property
-    def first_word(self) -> str:
-        return self.text[:_WIDEST].partition(" ")[0]
+    turns_page: bool  # it is a page's number, or follows a form feed
+    # Of the break before it:
+    stands_apart: bool = True  # as an item or a heading does
+    runs_on: bool = False  # the words show that a sentence goes on
+    left_open: int = 0  # the length of the line before, if that was running text in mid-sentence
+    needed: int = 0  # the width at which its first word would have fitted on that line
 
     @property
     def is_title(self) -> bool:
         words = [word for word in self.text[:_WIDEST].split() if len(word) > 3]
         return 3 * sum(word[0].islower() for word in words) <= len(words)
+
+
+_turns_page, _runs_on = attrgetter("turns_page"), attrgetter("runs_on")
 
 
 def paragraphs(lines: Iterable[Line], limit: int) -> Iterator[Paragraph]:
@@ -85,27 +87,38 @@ def _paragraph(rows: list[_Row], fits: bool) -> Paragraph:
     first, *rest = rows
     if not fits:
         return Paragraph(first.line, None, "")
-    marker = _BULLET.match(first.text) or _NUMBER.match(first.text) or _RULE.match(first.text)
-    words = hyphens.joined([first.text[marker.end() if marker else 0 :], *(row.text for row in rest)])
+    start = first.marker.end() if first.marker else 0
+    words = hyphens.joined([first.text[start:], *(row.text for row in rest)])
     return Paragraph(first.line, first.line.text + "".join(r.before + r.line.text for r in rest), words)
 
 
 def _rows(lines: Iterable[Line]) -> Iterator[_Row]:
     before, gap = "", 0
     for line in lines:
-        text = line.text.strip()
-        text = prose.visible(text[:-1] + "-" if text.endswith(("\xad", "\u2010")) else text).strip()
-        quote = _QUOTE.match(text)
-        text = text[quote.end() :].lstrip() if quote else text
+        text, depth = line.text.strip(), 0
+        if not (text.isascii() and text.isprintable()):
+            text = prose.visible(text[:-1] + "-" if text.endswith(("\xad", "\u2010")) else text).strip()
+        if quote := _QUOTE.match(text):
+            text, depth = text[quote.end() :].lstrip(), quote[0].count(">")
         if not text and not files.has_bad_bytes(line.text):
             before += line.text if gap < _LONGEST_GAP else ""
             gap += 1
             continue
         end = text[-40:]
-        is_open = not has_final_stop(prose.without_notes(end).rstrip("*_ ")) or ends_in_abbreviation(end)
-        dangles = is_open and bool(_DANGLING.search(end, max(0, len(end) - 6)))
-        yield _Row(line, before, gap, quote[0].count(">") if quote else 0, text, is_open, dangles)
+        word = end.rpartition(" ")[2]
+        is_open = word.isalpha() or _is_open(end)
+        dangles = word in _DANGLING or (word.endswith("-") and word[-2:-1].isalnum())
+        turns_page = "\f" in before or line.text.startswith("\f") or _is_page_number(text)
+        yield _Row(line, before, gap, depth, text, _MARKER.match(text), is_open, dangles, turns_page)
         before, gap = "", 0
+
+
+def _is_open(end: str) -> bool:
+    return not has_final_stop(prose.without_notes(end).rstrip("*_ ")) or ends_in_abbreviation(end)
+
+
+def _is_page_number(text: str) -> bool:
+    return len(text) < 20 and bool(_PAGE_NUMBER.match(text))
 
 
 def _across_pages(rows: Iterator[_Row]) -> Iterator[_Row]:
@@ -115,23 +128,20 @@ def _across_pages(rows: Iterator[_Row]) -> Iterator[_Row]:
         row = ahead.popleft()
         ahead.extend(islice(rows, _MOST_FURNITURE + 1 - len(ahead)))
         yield row
-        if not row.is_open or len(row.text) < _NARROWEST:
+        if not (row.is_open and any(map(_turns_page, ahead)) and len(row.text) >= _NARROWEST):
             continue
-        count = next((n for n, other in enumerate(ahead) if not _is_furniture(other, row)), None)
-        if count is None:
-            continue
-        *furniture, following = islice(ahead, count + 1)
-        passed = "".join(other.before + other.line.text for other in furniture) + following.before
-        has_number = any(_PAGE_NUMBER.match(other.text) for other in furniture)
-        is_near = all(other.gap < _LONGEST_GAP for other in (*furniture, following))
-        if (has_number or "\f" in passed or "\f" in following.line.text[:1]) and is_near:
-            following.before, following.gap = passed, 0
-            for _ in furniture:
+        count = next((n + 1 for n, other in enumerate(ahead) if not _is_furniture(other, row)), 0)
+        passed = list(islice(ahead, count))
+        if any(map(_turns_page, passed)) and all(other.gap < _LONGEST_GAP for other in passed):
+            following = passed.pop()
+            following.before = "".join(other.before + other.line.text for other in passed) + following.before
+            following.gap = 0
+            for _ in passed:
                 ahead.popleft()
 
 
 def _is_furniture(row: _Row, last: _Row) -> bool:
-    if len(row.text) < 20 and _PAGE_NUMBER.match(row.text):
+    if _is_page_number(row.text):
         return True
     if row.text[:1].islower() or not row.is_open or row.dangles or len(row.text) > _WIDEST:
         return False
@@ -143,33 +153,33 @@ def _linked(rows: Iterable[_Row]) -> Iterator[_Row]:
     """Rows with what the two lines at each break say of it."""
     last = None
     for row in rows:
-        row.stands_apart = last is None or _stands_apart(last, row)
-        if last and last.is_open and not row.stands_apart:
-            row.runs_on = row.text[:1].islower() or last.dangles or _ends_with_a_name(last, row)
+        if last and not _stands_apart(last, row):
+            word = row.text.partition(" ")[0]
+            row.stands_apart = False
+            row.needed = len(last.text) + 1 + len(word) if len(last.text) <= _WIDEST else 0
+            if last.is_open:
+                row.runs_on = word[:1].islower() or last.dangles or _ends_with_a_name(last, row, word)
+                row.left_open = len(last.text) if row.runs_on or not last.is_title else 0
         yield row
         last = row
 
 
 def _stands_apart(last: _Row, row: _Row) -> bool:
     is_ended = not last.is_open or last.text.endswith(":")
-    return bool(
-        (row.gap and is_ended)
-        or row.gap >= _LONGEST_GAP
-        or row.depth != last.depth
-        or _BULLET.match(row.text)
-        or (_NUMBER.match(row.text) and (is_ended or _NUMBER.match(last.text)))
-        or _RULE.match(row.text)
-        or _RULE.match(last.text)
-        or last.text.startswith(("# ", "##"))
-    )
+    if (row.gap and is_ended) or row.gap >= _LONGEST_GAP or row.depth != last.depth:
+        return True
+    kind_before = last.marker and last.marker.lastgroup
+    if kind_before in ("rule", "heading"):
+        return True
+    # A wrapped sentence may happen to end in a number: "... on page" and "12. The ..."
+    return bool(row.marker and (row.marker.lastgroup != "number" or is_ended or kind_before == "number"))
 
 
-def _ends_with_a_name(last: _Row, row: _Row) -> bool:
+def _ends_with_a_name(last: _Row, row: _Row, word: str) -> bool:
     """A long line and the short rest of its sentence, as in "... from New" and "York on Monday." """
     is_rest = not row.gap and row.text.endswith(".") and len(row.text) <= len(last.text)
-    return (
-        is_rest and len(last.text) >= 2 * _NARROWEST and not is_opener(row.first_word) and not last.is_title
-    )
+    is_long = 2 * _NARROWEST <= len(last.text) <= _WIDEST
+    return is_rest and is_long and last.text[-1] != ":" and not is_opener(word) and not last.is_title
 
 
 def _windows(rows: Iterator[_Row]) -> Iterator[tuple[list[_Row], int]]:
@@ -188,51 +198,40 @@ def _windows(rows: Iterator[_Row]) -> Iterator[tuple[list[_Row], int]]:
 
 def _continues(window: list[_Row], at: int) -> bool:
     last, row = window[at - 1], window[at]
-    if row.stands_apart or not any(other.runs_on for other in window):
+    if row.stands_apart or not any(map(_runs_on, window)) or not _is_prose(window):
         return False
+    is_tied = last.dangles or last.text.endswith(",") or row.text.partition(" ")[0] in _CONNECTIVE
+    if row.runs_on and is_tied and row.text[:1].islower():
+        return not row.gap or len(last.text) >= _NARROWEST
     # The paragraph at hand: the lines around the break that are spaced as these two are.
     first, stop = at - 1, at + 1
     while first and window[first].gap == row.gap and not window[first].stands_apart:
         first -= 1
     while stop < len(window) and window[stop].gap == row.gap and not window[stop].stands_apart:
         stop += 1
-    paragraph = window[first:stop]
-    if not _is_prose(window):
-        return False
-    if row.text[:1].islower() and last.is_open and (last.dangles or row.first_word in _CONNECTIVE):
-        return not row.gap or len(last.text) >= _NARROWEST
     # If each of its lines begins with a capital, only its neighbours can show the width.
-    has_evidence = any(other.runs_on for other in paragraph[1:])
-    width = _width(paragraph if has_evidence or not last.is_open else window, row.gap)
-    return bool(width) and (_is_full(last, row, width) or (row.runs_on and not row.gap))
+    has_evidence = not last.is_open or any(map(_runs_on, window[first + 1 : stop]))
+    width = _width(window[first:stop] if has_evidence else window, row.gap)
+    return bool(width) and (row.needed > _FULL * width or (row.runs_on and not row.gap))
 
 
 def _is_prose(rows: Sequence[_Row]) -> bool:
     """Without full stops (titles, transcripts, lists), a small letter says nothing of a line break."""
-    return any(not row.is_open or _STOP.search(row.text) for row in rows) or sum(r.dangles for r in rows) > 2
-
-
-def _is_full(last: _Row, row: _Row, width: float, share: float = _FULL) -> bool:
-    """Whether the next word would not have fitted."""
-    return len(last.text) + 1 + len(row.first_word) > share * width and len(last.text) <= _WIDEST
+    return any(not row.is_open or ". " in row.text for row in rows) or sum(row.dangles for row in rows) > 2
 
 
 def _width(rows: Sequence[_Row], gap: int) -> int:
     """The column at which `rows` wrap, or 0. Wrapping fills lines evenly; messages on a line each do not."""
-    breaks = [
-        (last, row)
-        for last, row in pairwise(rows)
-        if last.is_open and row.gap == gap and not row.stands_apart
-        if row.runs_on or not last.is_title
-    ]
-    running = [row for _, row in breaks if row.runs_on]
+    breaks = [row for row in rows[1:] if row.left_open and row.gap == gap]
+    running = list(filter(_runs_on, breaks))
     if not running or 3 * len(running) < len(breaks):
         return 0
-    lengths = sorted([*(len(last.text) for last, _ in breaks), len(running[-1].text)])
+    lengths = sorted([len(running[-1].text), *[row.left_open for row in breaks]])
     if all(row.text.islower() for row in rows):
         # Where nothing has a capital, every line seems to run on, and only exact wrapping counts.
-        width, share, needed = lengths[-1], 1.0, max(2, len(breaks))
+        width = lengths[-1]
+        is_even = len(breaks) > 1 and all(row.needed > width for row in breaks)
     else:
-        width, share, needed = lengths[-1 - len(lengths) // 5], _FULL, math.ceil(0.75 * len(breaks))
-    is_even = sum(_is_full(last, row, width, share) for last, row in breaks) >= needed
+        width = lengths[-1 - len(lengths) // 5]
+        is_even = len([row for row in breaks if row.needed > _FULL * width]) >= 0.75 * len(breaks)
     return width if is_even and width >= _NARROWEST else 0

@@ -48,6 +48,8 @@ _NOTICE = [
     ),
 ]
 _LONGEST_NOTICE = 600
+_SENTENCE_END = re.compile(r"[a-z)][.!?](?![a-z])")
+_MOST_IN_LINKS = 0.5
 _FEWEST_SPACES = 3
 _WIKIPEDIA = re.compile(r"(?:https?:)?//(?:[\w-]+\.)*wikipedia\.org(?:[:/]|$)", re.I)
 
@@ -127,6 +129,16 @@ def _spare_content(tree: HTMLTree) -> None:
         while element:
             _unname(element)
             element = element.parent_element
+    # The extractor takes a list with a few links, or near the top of the tree, for a menu.
+    for items in _select(tree, "ul:not([role])"):
+        words = (items.text or "").strip()
+        in_links = sum(len(link.text or "") for link in items.query_selector_all("a"))
+        if _SENTENCE_END.search(words) and in_links < _MOST_IN_LINKS * len(words):
+            block = tree.create_element("div")
+            for name in items.attribute_names:
+                block.set_attribute(name, items.get_attribute(name))
+            block.append(*items.child_nodes)
+            items.replace_with(block)
 
 
 def _unname(element: ElementNode) -> None:
