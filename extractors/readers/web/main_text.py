@@ -1,11 +1,11 @@
 """The English prose of a page, and the links in it to Wikipedia. Resiliparse tells it from the furniture."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from resiliparse.extract.html2text import extract_plain_text
-from resiliparse.parse.html import ElementNode, HTMLTree
+from resiliparse.parse.html import DocumentNode, ElementNode, HTMLTree
 
 from extractors.links import target_from_url
 from extractors.readers import prose
@@ -13,7 +13,7 @@ from extractors.readers.anchors import Anchors, unmarked
 from extractors.readers.sentences import HOLE, has_final_stop, split_sentences
 
 _NOT_PROSE = """
-    h1, h2, h3, h4, h5, h6, pre, figure, caption, th, dt, rt, del, address, dialog, [role$=dialog],
+    h1, h2, h3, h4, h5, h6, pre, figcaption, caption, th, dt, rt, del, address, dialog, [role$=dialog],
     .sr-only, .screen-reader-text, .byline, [class$=caption], [class^=newsletter]
 """
 _extract = partial(
@@ -61,7 +61,7 @@ def parse(html: str) -> HTMLTree:
 def is_wikipedia(url: str, tree: HTMLTree | None) -> bool:
     if _WIKIPEDIA.match(url) or tree is None:
         return bool(_WIKIPEDIA.match(url))
-    canonical = (link.get_attribute("href") or "" for link in _select(tree, "link[rel=canonical]"))
+    canonical = (link.get_attribute("href") or "" for link in _select(tree.document, "link[rel=canonical]"))
     return any(map(_WIKIPEDIA.match, canonical)) or (tree.title or "").endswith(
         (" - Wikipedia", "Wikipedia, the free encyclopedia")
     )
@@ -74,7 +74,7 @@ def blocks_of_page(tree: HTMLTree, anchors: Anchors) -> list[str]:
     if blocks := _sentences(_BLOCK_END.split(_extract(tree))):
         return blocks
     # An application keeps its words in <noscript>, and a wrapper's name can hide all that is in it.
-    for element in _select(tree, "[class], [id]"):
+    for element in _select(tree.document, "[class], [id]"):
         _unname(element)
     return _sentences(_BLOCK_END.split(_extract(tree, noscript=True)))
 
@@ -96,14 +96,15 @@ def paragraphs(blocks: list[str], anchors: Anchors | None) -> Iterator[str]:
             yield unmarked(block)
 
 
-def _select(tree: HTMLTree, selector: str) -> list[ElementNode]:
-    return list(tree.document.query_selector_all(selector)) if tree.document else []
+def _select(root: DocumentNode | ElementNode | None, selector: str) -> Sequence[ElementNode]:
+    # Iterating over the library's own list takes quadratic time.
+    return root.query_selector_all(selector).values() if root else ()
 
 
 def _mark(tree: HTMLTree, anchors: Anchors) -> None:
     """Write into the text what the extractor would lose: notes, formulas and links."""
     # Innermost first, so that no element is changed after the one that held it.
-    for element in reversed(_select(tree, "sup, math, a[href^='#'], a[href*=wikipedia i]")):
+    for element in reversed(_select(tree.document, "sup, math, a[href^='#'], a[href*=wikipedia i]")):
         words = element.text or ""
         if element.tag == "math":
             element.text = HOLE
@@ -121,23 +122,23 @@ def _touches_a_word(link: ElementNode) -> bool:
 
 def _spare_content(tree: HTMLTree) -> None:
     """Take from the page's content the names that would make it pass for furniture."""
-    for element in _select(tree, _STATEFUL):
+    for element in _select(tree.document, _STATEFUL):
         element.class_name = _STATE.sub("", element.class_name or "")
     for selector in ("main, [role=main]", "[itemprop=articleBody]", "h1"):
-        found = _select(tree, selector)
+        found = _select(tree.document, selector)
         element = found[0] if len(found) == 1 else None
         while element:
             _unname(element)
             element = element.parent_element
     # The extractor takes a list with a few links, or near the top of the tree, for a menu.
-    for items in _select(tree, "ul:not([role])"):
+    for items in _select(tree.document, "ul:not([role])"):
         words = (items.text or "").strip()
-        in_links = sum(len(link.text or "") for link in items.query_selector_all("a"))
+        in_links = sum(len(link.text or "") for link in _select(items, "a"))
         if _SENTENCE_END.search(words) and in_links < _MOST_IN_LINKS * len(words):
             block = tree.create_element("div")
             for name in items.attribute_names:
                 block.set_attribute(name, items.get_attribute(name))
-            block.append(*items.child_nodes)
+            block.append(*items.child_nodes.values())
             items.replace_with(block)
 
 

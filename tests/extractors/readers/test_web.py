@@ -97,6 +97,12 @@ def test_sentences_are_as_a_reader_sees_them(save, read, marked, seen):
     assert read("web", save("a.html", html(f"<p>{marked}</p>")))[0].paragraphs == [seen]
 
 
+def test_a_page_with_very_many_links_and_items(save, read):
+    items = "".join(f'<li>It is item {n} of the list.<a href="#n">1</a></li>' for n in range(3000))
+    [document] = read("web", save("a.html", html(f"<ul>{items}</ul>")))
+    assert document.paragraphs == [f"It is item {n} of the list." for n in range(3000)]
+
+
 def test_originals_hold_the_page_itself(save):
     page = html(head="<title>Oslo - Wikipedia</title>")
     assert list(web.originals(save("a.warc", warc([response(body=page.encode())])))) == [
