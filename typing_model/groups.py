@@ -14,13 +14,13 @@ from schemas import files
 from schemas.errors import UfetError
 from schemas.example import Example
 from schemas.manifest import Manifest, Shard
-from schemas.tables import SOURCES
+from schemas.tables import SHARD, SOURCES
 from typing_model.settings import GROUPS
 
 CORPORA = ("gigaword", "text", "wikipedia", "wikilinks", "web", "figer", "ontonotes", "crowd", "written")
 # Row groups shuffled together. With about 8,192 rows in each, this bounds the loader's memory.
 POOL_BLOCKS = 16
-_COLUMNS = ["text", "start", "end", "types", "scores"]
+_COLUMNS = ["text", "start", "end", "types", "scores", "true_types", "false_types"]
 
 
 def group_of(source: str, manifest: Manifest) -> str:
@@ -67,7 +67,10 @@ class _Block(NamedTuple):
 
     def load(self) -> pa.Table:
         with _parquet(self.path) as parquet:
-            return self.read(parquet, _COLUMNS)
+            table = self.read(parquet, [name for name in _COLUMNS if name in parquet.schema_arrow.names])
+        for name in _COLUMNS[table.num_columns :]:  # format 1 lacks the last ones
+            table = table.append_column(name, pa.nulls(len(table), SHARD.field(name).type))
+        return table
 
 
 def _blocks(folder: str, shard: Shard) -> list[_Block]:
@@ -87,15 +90,16 @@ class RowStream:
     """An endless shuffle of some shards, in which any place can be read without reading those before it.
 
     Each pass shuffles the row groups, then the rows within each pool of them. Only one pool is in memory.
+    `by_sentence` keeps the rows of a sentence together, for a model that reads it once for them all.
     """
 
-    def __init__(self, folder: str, shards: list[Shard], seed: int) -> None:
+    def __init__(self, folder: str, shards: list[Shard], seed: int, by_sentence: bool = False) -> None:
         with ThreadPoolExecutor(8) as threads:  # an object store answers slowly, but many at once
             found = threads.map(lambda shard: _blocks(folder, shard), shards)
             self._blocks = [block for blocks in found for block in blocks]
         self._sizes = np.array([block.rows for block in self._blocks])
-        self._seed = seed
-        self._held: tuple[list[int], pa.Table] | None = None
+        self._seed, self._by_sentence = seed, by_sentence
+        self._held: tuple[list[int], pa.Table, np.ndarray] | None = None
         self.rows = int(self._sizes.sum())
 
     def read(self, start: int, count: int) -> pa.Table:
@@ -107,8 +111,10 @@ class RowStream:
             sizes = [int(self._sizes[pool].sum()) for pool in pools]
             index = int(np.searchsorted(np.cumsum(sizes), place, side="right"))
             place -= sum(sizes[:index])
-            shuffled = np.random.default_rng([self._seed, epoch, index + 1]).permutation(sizes[index])
-            parts.append(self._pool(sorted(pools[index])).take(shuffled[place : place + count]))
+            table, runs = self._pool(sorted(pools[index]))
+            turns = np.random.default_rng([self._seed, epoch, index + 1]).permutation(runs[-1] + 1)
+            shuffled = np.argsort(turns[runs], kind="stable") if self._by_sentence else turns
+            parts.append(table.take(shuffled[place : place + count]))
             start, count = start + len(parts[-1]), count - len(parts[-1])
         return pa.concat_tables(parts)
 
@@ -118,12 +124,16 @@ class RowStream:
         self._held = None
         return examples_of(table, with_types=True)
 
-    def _pool(self, blocks: list[int]) -> pa.Table:
+    def _pool(self, blocks: list[int]) -> tuple[pa.Table, np.ndarray]:
+        """The rows, and for each the number of the run of rows that is shuffled as one."""
         if self._held is None or self._held[0] != blocks:
             self._held = None  # free the last pool before reading the next
-            table = pa.concat_tables([self._blocks[index].load() for index in blocks])
-            self._held = blocks, table.combine_chunks()
-        return self._held[1]
+            table = pa.concat_tables([self._blocks[index].load() for index in blocks]).combine_chunks()
+            runs = np.arange(len(table))
+            if self._by_sentence:
+                runs[1:] = pc.not_equal(table["text"][1:], table["text"][:-1]).to_numpy().cumsum()
+            self._held = blocks, table, runs
+        return self._held[1:]
 
 
 def examples_of(table: pa.Table, with_types: bool) -> list[Example]:

@@ -22,6 +22,8 @@ class Defaults:
     rate_after_teacher: float = 1.0  # at the full learning rate, a few crowd rows undo what it taught
     cpu_teacher_rows: int = 0  # pretraining; 0 for a model that has none by default
     cpu_rule_rows: int = 0  # pretraining when there are no teacher rows
+    teacher_passes: float = 3  # over teacher and written rows, within that limit
+    reads_once: bool = False  # a sentence, for all its mentions
     gpu_batch_size: int | None = None
     rule_loss_weight: float = 1.0  # beside crowd rows
 
@@ -50,6 +52,21 @@ MODELS = {
         rate_after_teacher=0.25,
         cpu_teacher_rows=150_000,
         cpu_rule_rows=8_000,
+    ),
+    "adapter": Defaults(
+        "typing_model.models.adapter:Adapter",
+        options=("backbone",),
+        backbone="FacebookAI/roberta-base",
+        learning_rate=6e-4,
+        batch_size=16,
+        weights={"crowd": 1, "written": 0.75},
+        cpu_rows=8_000,
+        crowd_epochs=3,
+        crowd_epochs_after_teacher=2,
+        rate_after_teacher=0.5,
+        cpu_teacher_rows=200_000,
+        teacher_passes=1,
+        reads_once=True,
     ),
     "base": Defaults(
         "typing_model.models.base:Base",

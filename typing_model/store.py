@@ -16,7 +16,7 @@ from typing_model.locate import model_file
 from typing_model.models.interface import Task, TypingModel
 from typing_model.settings import MODELS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DEFAULT_THRESHOLD = 0.5
 _HEADER, _WEIGHTS = "card", "weights."
 
@@ -32,6 +32,7 @@ class Header:
     threshold: float = DEFAULT_THRESHOLD
     seen: dict[str, int] = field(default_factory=dict)  # each type's count in the labelled training rows
     progress: dict[str, Any] = field(default_factory=dict)  # in a checkpoint, where training stands
+    always_answers: bool = True  # the best type is predicted even when it is under the threshold
     format_version: int = FORMAT_VERSION
 
     def build(self) -> TypingModel:
@@ -42,9 +43,21 @@ def model_class(name: str) -> type[TypingModel]:
     return pkgutil.resolve_name(MODELS[name].implementation)
 
 
-def save_model(path: str, model: TypingModel, header: Header, extra: dict[str, Tensor] | None = None) -> None:
+def save_model(
+    path: str,
+    model: TypingModel,
+    header: Header,
+    extra: dict[str, Tensor] | None = None,
+    halved: bool = False,
+) -> None:
+    """`halved` stores 16 bits a weight, which is enough to predict with but not to resume from."""
     # Copied, because safetensors refuses weights that share memory.
-    tensors = {_WEIGHTS + name: value.to("cpu", copy=True) for name, value in model.state_dict().items()}
+    tensors = {
+        _WEIGHTS + name: value.to(
+            "cpu", torch.half if halved and value.is_floating_point() else None, copy=True
+        )
+        for name, value in model.state_dict().items()
+    }
     described = bytearray(orjson.dumps(asdict(header), option=orjson.OPT_NON_STR_KEYS))
     tensors |= {_HEADER: torch.frombuffer(described, dtype=torch.uint8), **(extra or {})}
     with files.write_atomically(path) as stream:

@@ -103,7 +103,7 @@ def test_rule_rows_count_only_in_the_bins_where_they_have_a_type():
     logits = torch.tensor([[0.5, -1.0, 2.0, -0.3]] * 3)
     bins = torch.tensor([0, 1, 2, 2])
     flags = torch.tensor([False, True, False]), torch.tensor([False, False, True])
-    labels = Labels(torch.arange(3), torch.tensor([2, 2, 2]), torch.tensor([1, 1, 0.3]), *flags)
+    labels = Labels(torch.arange(3), torch.tensor([2, 2, 2]), torch.tensor([1, 1, 0.3]), *flags, torch.zeros(3).bool())
 
     def plain(row, target, weight):
         return functional.binary_cross_entropy_with_logits(

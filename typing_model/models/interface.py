@@ -16,6 +16,7 @@ from typing_model.settings import Settings
 from typing_model.training.loader import Encode, Inputs, Labels
 
 Scorer = Callable[[Inputs], Tensor]
+SHORT_LIST = 300  # up to this many names are a user's own list; more are a vocabulary
 _NAMES_FITTED = 3000
 _TYPES_A_MENTION = 5
 
@@ -35,12 +36,17 @@ class TypingModel(nn.Module):
     always_answers: ClassVar[bool] = True  # the best type is predicted even when it is under the threshold
     suits_bf16: ClassVar[bool] = True  # for prediction
     has_short_batches: ClassVar[bool] = False  # so that a thread may take one: Ctrl-C has to wait for it
+    is_calibrated: ClassVar[bool] = False  # training fits `spec["calibration"]` on the dev rows
+    borrowed: frozenset[str] = frozenset()  # weights that the Hub keeps, and that are not stored
+    bins: Tensor | None
     encode: Encode  # holds no weights, since loader workers get a copy
 
     def __init__(self, task: Task, spec: dict[str, Any]) -> None:
         """Build the model with its weights unset. `spec` is saved with it, as JSON."""
         super().__init__()
         self.task, self.spec = task, spec
+        bins = torch.tensor([BINS.index(bin_of(name)) for name in task.types])
+        self.register_buffer("bins", bins if task.ontology == "ufet" else None, persistent=False)
 
     @classmethod
     def create(cls, task: Task, settings: Settings, sample: Sequence[Example]) -> Self:
@@ -54,6 +60,20 @@ class TypingModel(nn.Module):
     def scorer(self, names: list[str] | None = None) -> Scorer:
         """A function from inputs to the probabilities of the model's own types, or of any names."""
         raise NotImplementedError
+
+    def judges(self, names: list[str]) -> bool:
+        """Whether `scorer` says which of these names are true, and not which would be listed."""
+        return False
+
+    def probabilities(self, logits: Tensor) -> Tensor:
+        scale, shift = self.spec.get("calibration", (1.0, 0.0))
+        return (logits * scale).add_(shift).sigmoid_()
+
+    def prepare_to_train(self, precision: str) -> None:
+        """Called once, before the first step."""
+
+    def prepare_to_predict(self) -> None:
+        """Called on a model that will be neither trained nor saved."""
 
     def learning_rate_factor(self, parameter_name: str) -> float:
         return 1.0
@@ -71,7 +91,9 @@ class TypingModel(nn.Module):
         return []
 
     def expect_rule_rows_alone(self) -> None:
-        """Called before training if no row will be fully labelled."""
+        """In a user's own list the two finer bins mean nothing, and would deny each other negatives."""
+        if self.bins is not None and 2 * len(set(FINE).intersection(self.task.types)) < len(FINE):
+            self.bins.clamp_(max=BINS.index("fine"))
 
     def expect_teacher_rows(self) -> None:
         """Called before training if a stage will have teacher rows alone."""
@@ -85,14 +107,11 @@ class OnePassModel(TypingModel):
 
     has_short_batches = True
     positive_weight: ClassVar[float] = 1.0
-    bins: Tensor | None
 
     def __init__(self, task: Task, spec: dict[str, Any], width: int) -> None:
         super().__init__(task, spec)
         self.types = nn.Linear(width, len(task.types))
-        bins = torch.tensor([BINS.index(bin_of(name)) for name in task.types])
         self.implications = Implications(len(task.types), spec.get("implications", []))
-        self.register_buffer("bins", bins if task.ontology == "ufet" else None, persistent=False)
 
     def features(self, inputs: Inputs) -> Tensor:
         raise NotImplementedError
@@ -109,12 +128,12 @@ class OnePassModel(TypingModel):
 
     def scorer(self, names: list[str] | None = None) -> Scorer:
         if names is None:
-            return lambda inputs: self.implications(self.logits(inputs)).sigmoid()
+            return lambda inputs: self.probabilities(self.implications(self.logits(inputs)))
         rows, columns = self._rows_for(names)
 
         def score(inputs: Inputs) -> Tensor:
             logits = self._apply_types(self.features(inputs), rows[:, :-1], rows[:, -1])
-            return self.implications(logits)[:, columns].sigmoid()
+            return self.probabilities(self.implications(logits)[:, columns])
 
         return score
 
@@ -123,11 +142,6 @@ class OnePassModel(TypingModel):
 
     def free_names(self) -> list[str]:
         return self.task.names()
-
-    def expect_rule_rows_alone(self) -> None:
-        """In a user's own list the two finer bins mean nothing, and would deny each other negatives."""
-        if self.bins is not None and 2 * len(set(FINE).intersection(self.task.types)) < len(FINE):
-            self.bins.clamp_(max=BINS.index("fine"))
 
     @torch.no_grad()
     def start_types(self, vectors: Tensor, biases: Tensor, sample: Sequence[Example]) -> None:

@@ -15,7 +15,7 @@ from schemas.ontology import OTHER
 from schemas.vocabulary import BINS, bin_of
 from typing_model.hardware import to_device
 from typing_model.models.entailment import Entailment, Question, entailment_class
-from typing_model.models.interface import Scorer, Task, TypingModel
+from typing_model.models.interface import SHORT_LIST, Scorer, Task, TypingModel
 from typing_model.models.parts.backbone import fetch_backbone, rebuild_backbone
 from typing_model.models.parts.encoder import drop_no_attention, freeze_lowest, is_packable
 from typing_model.models.parts.losses import ranking_loss
@@ -33,7 +33,6 @@ _DEFAULTS = {
     "candidates": 32,
     "blend": 0.0,
 }
-_FEW_LABELS = 300  # a user's list of this many is scored whole, shortlist or not
 _MOST_TRUE, _PROPOSED_FALSE, _UNIFORM_FALSE = 8, 16, 2  # labels for a training row, with a shortlist
 _SHORTLIST_TARGET = 0.5  # its share of a label's target: people leave out many types that hold
 _REMEMBERED_ROWS = 100_000
@@ -113,7 +112,7 @@ class Lite(TypingModel):
         labels = [self.entailment.label(name) for name in names or self._names]
         askable = list(range(len(names))) if names else self._askable
         propose = self.shortlist.scorer(names) if self.shortlist else None
-        count = len(askable) if names and len(names) <= _FEW_LABELS else self.spec["candidates"]
+        count = len(askable) if names and len(names) <= SHORT_LIST else self.spec["candidates"]
         blend = self.spec["blend"] if propose else 0.0
 
         def score(inputs: Inputs) -> Tensor:
@@ -140,6 +139,10 @@ class Lite(TypingModel):
         )
         if self.shortlist:
             self.shortlist.read_once(example)
+
+    def prepare_to_predict(self) -> None:
+        if self.shortlist:
+            self.shortlist.prepare_to_predict()
 
     def drop_shortlist(self) -> None:
         self.shortlist = None

@@ -60,6 +60,7 @@ class Predictor:
         model, header, _ = load_model(os.fspath(folder))
         if exhaustive:
             model.drop_shortlist()
+        model.prepare_to_predict()
         can_quantise = has_int8(chosen) and bool(model.quantisable())
         if precision == "auto":
             fast = model.suits_bf16 and has_bf16(chosen)

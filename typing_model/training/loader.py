@@ -29,6 +29,8 @@ class Labels(NamedTuple):
     values: Tensor
     by_rule: Tensor  # for each row: a rule labelled it, so it lacks types that hold
     by_teacher: Tensor
+    by_writer: Tensor
+    verdicts: Sequence[dict[str, bool]] = ()  # for each row, on any short list of types that it was asked
 
 
 class Batch(NamedTuple):
@@ -87,7 +89,13 @@ class StageBatches(Dataset):
         values = np.ones(len(rows), np.float32)
         values[scores.is_valid().to_numpy(zero_copy_only=False)[rows]] = scores.flatten().to_numpy()
         examples, size, ids = examples_of(table, with_types=False), len(groups), types.to_numpy()
-        by_rule, by_teacher = torch.tensor(np.isin(groups, RULE_GROUPS)), torch.tensor(groups == "teacher")
+        origins = [torch.tensor(np.isin(groups, names)) for names in (RULE_GROUPS, "teacher", "written")]
+        verdicts = [
+            dict.fromkeys(false or (), False) | dict.fromkeys(true or (), True)
+            for true, false in zip(
+                table["true_types"].to_pylist(), table["false_types"].to_pylist(), strict=True
+            )
+        ]
         batches = []
         for start in range(0, len(table), size):
             own = slice(*np.searchsorted(rows, [start, start + size]))
@@ -96,9 +104,8 @@ class StageBatches(Dataset):
                 torch.tensor(ids[own]).long(),
                 torch.tensor(values[own]),
             )
-            batches.append(
-                Batch(self.encode(examples[start : start + size]), Labels(*entries, by_rule, by_teacher))
-            )
+            labels = Labels(*entries, *origins, verdicts[start : start + size])  # type: ignore[call-arg]
+            batches.append(Batch(self.encode(examples[start : start + size]), labels))
         return batches
 
     def from_step(self, step: int, workers: int = 0, pin_memory: bool = False) -> Iterator[Batch]:

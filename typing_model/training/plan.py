@@ -7,7 +7,7 @@ from schemas.errors import UfetError
 from typing_model.settings import Settings
 
 RULE_GROUPS = ("head_word", "linking")
-_TEACHER_PASSES = 3
+WHOLE_GROUPS = ("teacher", "written")  # a model gave each of their rows all its types
 _CPU_PASSES = 5  # over a small corpus; a large one reaches the model's limit on rows first
 _PRETRAIN_BATCH_FACTOR = 2
 
@@ -34,7 +34,7 @@ def make_plan(settings: Settings, sizes: dict[str, int], on_gpu: bool) -> list[S
     pretraining = _pretraining(settings, sizes, batch_size, on_gpu)
     stages = [pretraining] if pretraining else []
     if "crowd" in sizes or not pretraining or settings.epochs is not None:
-        taught = pretraining is not None and "teacher" in pretraining.draws
+        taught = pretraining is not None and _is_taught(pretraining.draws)
         stages = [*stages, _main_stage(settings, sizes, batch_size, on_gpu, taught)]
     if settings.max_steps is not None:
         first = settings.max_steps * sum(s.steps for s in stages[:-1]) // sum(s.steps for s in stages)
@@ -50,23 +50,29 @@ def _draws(weights: dict[str, float], sizes: dict[str, int], batch_size: int) ->
 
 
 def _distant_weights(settings: Settings, sizes: dict[str, int]) -> dict[str, float]:
-    """Teacher rows for a model that takes them, since they hold the rules' labels too; else rule rows."""
-    takes_teacher = "teacher" in settings.defaults.weights | settings.weights
-    rules = [group for group in RULE_GROUPS if group in sizes]
-    groups = ["teacher"] if "teacher" in sizes and (takes_teacher or not rules) else rules
-    weights = {group: settings.weights.get(group, 1) for group in groups}
+    """Written rows, and a teacher's for a model that takes them, each at the same pace; else rule rows."""
+    takes_teacher = settings.defaults.cpu_teacher_rows or "teacher" in settings.weights
+    rules = {group: 1 for group in RULE_GROUPS if group in sizes}
+    whole = {group: sizes[group] for group in WHOLE_GROUPS if group in sizes}
+    if rules and not takes_teacher:
+        whole.pop("teacher", None)
+    weights = {group: share * settings.weights.get(group, 1) for group, share in (whole or rules).items()}
     return {group: weight / sum(weights.values()) for group, weight in weights.items()}
+
+
+def _is_taught(draws: dict[str, int]) -> bool:
+    return not draws.keys().isdisjoint(WHOLE_GROUPS)
 
 
 def _pretraining(settings: Settings, sizes: dict[str, int], batch_size: int, on_gpu: bool) -> Stage | None:
     draws = _draws(_distant_weights(settings, sizes), sizes, batch_size * _PRETRAIN_BATCH_FACTOR)
     defaults, rows = settings.defaults, settings.pretrain_rows
     if rows is None:
-        taught = "teacher" in draws
+        taught = _is_taught(draws)
         if not taught and "crowd" not in sizes:
             return None  # rule rows are all there is, so they get the main stage's larger amount
         limit = defaults.cpu_teacher_rows if taught else defaults.cpu_rule_rows
-        whole = sum(sizes[group] for group in draws) * (_TEACHER_PASSES if taught else 1)
+        whole = round(sum(sizes[group] for group in draws) * (defaults.teacher_passes if taught else 1))
         rows = whole if on_gpu and limit else min(whole, limit)
     return Stage("pretraining", math.ceil(rows / sum(draws.values())), draws) if rows and draws else None
 

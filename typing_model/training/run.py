@@ -26,6 +26,7 @@ from typing_model.prediction.predictor import Predictor
 from typing_model.run_folder import BEST, LAST, METRICS, TENSORBOARD
 from typing_model.settings import GROUPS, Settings
 from typing_model.store import DEFAULT_THRESHOLD, Header, load_model, model_class, save_model
+from typing_model.training.calibration import calibrate
 from typing_model.training.plan import Stage, describe, make_plan
 from typing_model.training.trainer import Machine, Trainer
 
@@ -76,7 +77,12 @@ def train(
     say(f"Training {settings.model} on {machine.device} in {machine.precision}; {amount} on this device:")
     say("\n".join(f"  {line}" for line in describe(stages, sizes)) or "  no steps")
     streams = {
-        group: RowStream(shards, groups[group], settings.seed * len(GROUPS) + GROUPS.index(group))
+        group: RowStream(
+            shards,
+            groups[group],
+            settings.seed * len(GROUPS) + GROUPS.index(group),
+            settings.defaults.reads_once,
+        )
         for group in ({group for stage in stages for group in stage.draws} or groups)
     }
     dev_shards = shards_by_group(manifest, "dev").get("crowd")
@@ -133,7 +139,9 @@ def _describe_run(manifest: Manifest, settings: Settings, stages: list[Stage]) -
 
 def _new_model(task: Task, settings: Settings, streams: dict[str, RowStream]) -> tuple[TypingModel, Header]:
     torch.manual_seed(settings.seed)
-    labelled = streams["crowd"].sample(_SAMPLE_ROWS) if "crowd" in streams else []
+    labelled = [
+        e for group in ("crowd", "written") if group in streams for e in streams[group].sample(_SAMPLE_ROWS)
+    ]
     sample = labelled or [replace(example, types=()) for example in streams[min(streams)].sample(64)]
     seen = Counter(name for example in labelled for name in example.types)
     model = model_class(settings.model).create(task, settings, sample)
@@ -213,8 +221,11 @@ class _Keeper:
         model, machine = self.trainer.model.eval(), self.trainer.machine
         scores: dict[str, float] = {}
         if self.dev:
+            model.spec.pop("calibration", None)
             predictor = Predictor(model, self.header, machine.device, machine.precision)
             judged = judging.judge(predictor, predictor.scored(self.dev))
+            if model.is_calibrated:
+                model.spec["calibration"], judged = calibrate(judged, predictor.types)
             predictor.threshold = self.header.threshold = judging.tune_threshold(predictor, judged)
             scores = metrics.macro_scores(judging.outcomes_of(predictor, judged))
             self._log({f"dev_{name}": value for name, value in scores.items()})
@@ -226,7 +237,9 @@ class _Keeper:
                 "threshold": self.header.threshold,
                 **scores,
             }
-            save_model(f"{self.out}/{BEST}", model, replace(self.header, progress={}))
+            save_model(
+                f"{self.out}/{BEST}", model, replace(self.header, progress={}), halved=bool(model.borrowed)
+            )
 
     def _log(self, values: dict[str, Any]) -> None:
         step, history = self.progress["step"], self.progress["history"]

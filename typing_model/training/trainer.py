@@ -89,6 +89,7 @@ class Trainer:
             model.expect_rule_rows_alone()
         if any(set(stage.draws) == {"teacher"} for stage in stages):
             model.expect_teacher_rows()
+        model.prepare_to_train(machine.precision)
         self.model = model.to(machine.device)
         self.settings, self.stages, self.streams, self.machine = settings, stages, streams, machine
         self.parameters = {name: value for name, value in model.named_parameters() if value.requires_grad}

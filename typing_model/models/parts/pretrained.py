@@ -27,6 +27,11 @@ class Pretrained:
             return self
         return Pretrained(self.name, Path(self.file("config.json")).parent.name)
 
+    def describe(self) -> dict[str, Any]:
+        """What a stored model needs, to find these weights again or to do without the folder."""
+        described = {"backbone": self.name, "revision": self.revision, "config": self.config}
+        return described if self.revision else described | {"tokenizer": self.tokenizer}
+
     def file(self, name: str) -> str:
         if self.revision is None and os.path.isdir(self.name):
             if not os.path.isfile(path := os.path.join(self.name, name)):
@@ -37,8 +42,9 @@ class Pretrained:
         try:
             return hf_hub_download(self.name, name, revision=self.revision)
         except Exception as error:  # the HTTP client's errors share no base class with the Hub's
+            cause = str(error).strip().partition("\n")[0]
             raise UfetError(
-                f"the backbone {self.name} cannot be loaded: no {name} ({str(error).strip().splitlines()[0]}). "
+                f"the backbone {self.name} cannot be loaded: no {name} ({cause}). "
                 "It must be on the Hugging Face Hub, and the network up when it is first used."
             ) from error
 
