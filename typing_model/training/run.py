@@ -33,7 +33,7 @@ from typing_model.training.trainer import Machine, Trainer
 _DEV_ROWS = 10_000
 _SAMPLE_ROWS = 100_000
 _MOST_EVALUATIONS, _MOST_LOSS_LINES = 20, 100
-_ROWS_TRAINED_A_DEV_ROW = 4  # between evaluations, which then take under a tenth of the time
+_ROWS_TRAINED_A_DEV_ROW = 16  # between evaluations, which then take under a tenth of the time
 
 
 def train(

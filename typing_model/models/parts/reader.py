@@ -54,7 +54,7 @@ class _Places:
 
     def times_own_row(self, by_mention: Tensor, by_row: Tensor) -> Tensor:
         """The product of each mention's matrix with its row's, for each head."""
-        rows, heads = by_row.shape[:2]
+        rows = by_row.shape[0]
         spread = by_mention.index_select(0, self.mention_in).unflatten(0, (rows, -1)).transpose(1, 2)
         product = (spread.flatten(2, 3) @ by_row).unflatten(2, (-1, QUESTION_TOKENS))
         return product.transpose(1, 2).flatten(0, 1).index_select(0, self.slot_of)
