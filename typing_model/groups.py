@@ -14,19 +14,20 @@ from schemas import files
 from schemas.errors import UfetError
 from schemas.example import Example
 from schemas.manifest import Manifest, Shard
-from schemas.tables import SHARD, SOURCES
+from schemas.registry import CORPORA, SOURCES
+from schemas.tables import SHARD
 from typing_model.settings import GROUPS
 
-CORPORA = ("gigaword", "text", "wikipedia", "wikilinks", "web", "figer", "ontonotes", "crowd", "written")
 # Row groups shuffled together. With about 8,192 rows in each, this bounds the loader's memory.
 POOL_BLOCKS = 16
+_GROUP_OF = {"kb": "linking", "wiki_definition": "linking", "gazetteer": "knowledge", "function": "knowledge"}
 _COLUMNS = ["text", "start", "end", "types", "scores", "true_types", "false_types"]
 
 
 def group_of(source: str, manifest: Manifest) -> str:
     if source == "kb" and manifest.ontology != "ufet":
         return "crowd"  # under its own ontology, a labelled file's rows are complete
-    return "linking" if source in ("kb", "wiki_definition") else source
+    return _GROUP_OF.get(source, source)
 
 
 def shards_by_group(manifest: Manifest, split: str, without: Iterable[str] = ()) -> dict[str, list[Shard]]:

@@ -1,5 +1,6 @@
 """The files of a model folder, and whether a run in it is new, unfinished or up to date."""
 
+import os
 from typing import Any
 
 import orjson
@@ -26,8 +27,30 @@ def file_fingerprint(path: str) -> str:
     return digest.hexdigest()
 
 
-def fingerprint_of(value: Any) -> str:
-    return xxhash.xxh3_64_hexdigest(orjson.dumps(value, option=orjson.OPT_SORT_KEYS))
+def same_run(
+    folder: str, record: dict[str, Any], inputs: list[str], overwrite: bool
+) -> dict[str, Any] | None:
+    """The folder's record if it is of this very run. Another run's model gives way only to `overwrite`."""
+    earlier = read_record(folder)
+    if earlier and earlier["fingerprint"] == record["fingerprint"]:
+        return earlier
+    weights = [f"{folder}/{name}" for name in (BEST, LAST) if files.exists(f"{folder}/{name}")]
+    for name in inputs:
+        if {_real(name), _real(f"{name}/{BEST}")} & set(map(_real, weights)):
+            raise UfetError(f"{folder}: holds {name}, which this run starts from; choose another --out")
+    if earlier and weights and not overwrite:
+        now = orjson.loads(orjson.dumps(record["settings"]))
+        changed = [f"--{key.replace('_', '-')}" for key in now if earlier["settings"].get(key) != now[key]]
+        cause = f"another {', '.join(changed)}" if changed else "other data, or another release of ufet"
+        state = "a finished model" if earlier["finished"] else "an unfinished run"
+        raise UfetError(
+            f"{folder}: holds {state} with {cause}; choose another --out, or replace it with --overwrite"
+        )
+    return None
+
+
+def _real(path: str) -> str:
+    return os.path.realpath(files.absolute(path)) if files.is_local(path) else files.absolute(path)
 
 
 def read_record(folder: str) -> dict[str, Any] | None:
@@ -54,11 +77,11 @@ def remove_unfinished_files(folder: str) -> None:
             files.remove(path)
 
 
-def require_vocabulary(path: str, has: list[str], wanted: list[str], advice: str = "") -> None:
+def require_vocabulary(path: str, has: list[str], wanted: list[str]) -> None:
     if has != wanted:
         strangers = sorted(set(has) ^ set(wanted))
         detail = f"only one of them has {strangers[0]!r}" if strangers else "they are in another order"
         raise UfetError(
             f"{path} has another vocabulary than the shards: {len(has):,} types against {len(wanted):,}, "
-            f"and {detail}{advice}"
+            f"and {detail}"
         )

@@ -1,8 +1,11 @@
 """What a user may set for training, and what each model does when nothing is set."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-GROUPS = ("crowd", "head_word", "linking", "teacher", "written")
+from schemas.errors import UfetError
+
+GROUPS = ("crowd", "head_word", "linking", "teacher", "written", "knowledge")
+DEFAULT_MODEL = "compact"
 TEMPLATES = ("taxonomic", "contextual", "substitution")
 
 
@@ -33,26 +36,36 @@ _RECURRENT = {
     "learning_rate": 2e-3,
     "batch_size": 64,
     "gpu_batch_size": 1000,
-    "weights": {"crowd": 1, "head_word": 1, "linking": 1},
+    "weights": {"crowd": 1, "head_word": 1, "linking": 1, "knowledge": 1},
     "cpu_rows": 128_000,
     "crowd_epochs": None,
 }
 
+_SENTENCE_ENCODER = Defaults(
+    "typing_model.models.bracketed:Bracketed",
+    options=("backbone", "context_layers"),
+    backbone="sentence-transformers/all-MiniLM-L6-v2",
+    learning_rate=2e-4,
+    batch_size=16,
+    weights={"crowd": 1, "teacher": 0.25},
+    cpu_rows=40_000,
+    crowd_epochs=6,
+    crowd_epochs_after_teacher=2,
+    rate_after_teacher=0.25,
+    cpu_teacher_rows=150_000,
+    cpu_rule_rows=8_000,
+)
+
 MODELS = {
-    "compact": Defaults(
-        "typing_model.models.compact:Compact",
-        options=("backbone", "context_layers"),
-        backbone="sentence-transformers/all-MiniLM-L6-v2",
-        learning_rate=2e-4,
-        batch_size=16,
-        weights={"crowd": 1, "teacher": 0.25},
-        cpu_rows=40_000,
-        crowd_epochs=6,
-        crowd_epochs_after_teacher=2,
-        rate_after_teacher=0.25,
-        cpu_teacher_rows=150_000,
-        cpu_rule_rows=8_000,
+    "compact": replace(
+        _SENTENCE_ENCODER,
+        implementation="typing_model.models.compact:Compact",
+        options=("backbone",),
+        batch_size=32,
+        cpu_teacher_rows=240_000,
+        reads_once=True,
     ),
+    "bracketed": _SENTENCE_ENCODER,
     "adapter": Defaults(
         "typing_model.models.adapter:Adapter",
         options=("backbone",),
@@ -68,13 +81,23 @@ MODELS = {
         teacher_passes=1,
         reads_once=True,
     ),
+    "tuned": Defaults(
+        "typing_model.models.tuned:Tuned",
+        options=(),
+        learning_rate=2e-4,
+        batch_size=8,
+        weights={"crowd": 1},
+        cpu_rows=8_000,
+        crowd_epochs=3,
+        reads_once=True,
+    ),
     "base": Defaults(
         "typing_model.models.base:Base",
         options=("backbone",),
         backbone="FacebookAI/roberta-base",
         learning_rate=5e-5,
         batch_size=16,
-        weights={"crowd": 1, "head_word": 1 / 16, "linking": 1 / 16},
+        weights={"crowd": 1, "head_word": 1 / 16, "linking": 1 / 16, "knowledge": 1 / 16},
         cpu_rows=8_000,
         crowd_epochs=3,
         rule_loss_weight=0.25,
@@ -98,7 +121,7 @@ MODELS = {
 class Settings:
     """The options of `train` that decide its result. None leaves the choice to the model."""
 
-    model: str = "compact"
+    model: str = ""  # empty until `train` has chosen
     epochs: float | None = None
     max_steps: int | None = None
     pretrain_rows: int | None = None
@@ -120,15 +143,22 @@ class Settings:
 
     @property
     def defaults(self) -> Defaults:
-        return MODELS[self.model]
+        return MODELS[self.model or DEFAULT_MODEL]
 
     @property
     def backbone_name(self) -> str:
         return self.backbone or self.defaults.backbone or ""
 
-    def unused_options(self) -> list[str]:
-        """The settings given that this model has no use for."""
-        special = {option for defaults in MODELS.values() for option in defaults.options}
-        return sorted(
-            name for name in special - set(self.defaults.options) if getattr(self, name) is not None
-        )
+    def input_models(self) -> list[str]:
+        return [name for name in (self.init, self.shortlist) if name]
+
+    def check(self) -> None:
+        if self.model not in MODELS:
+            raise UfetError(f"--model {self.model}: choose one of {', '.join(MODELS)}")
+        if self.epochs is not None and self.max_steps is not None:
+            raise UfetError("Give --epochs or --max-steps, not both.")
+        takers = {option: name for name, defaults in reversed(MODELS.items()) for option in defaults.options}
+        for option in sorted(takers.keys() - set(self.defaults.options)):
+            if getattr(self, option) is not None:
+                flag = option.replace("_", "-")
+                raise UfetError(f"--{flag} does not apply to --model {self.model}, but to {takers[option]}")

@@ -13,7 +13,6 @@ from schemas.vocabulary import split_description
 
 PACKAGED = "packaged"  # names the set that comes with ufet, in place of a path
 PACKAGED_FILES = str(Path(__file__).parent.parent / "data" / "written" / "*.txt")
-MARKED_MENTION = re.compile(r"\{[^{}|\n]+\|[a-z][^{}\n]*\}")
 _BRACED = re.compile(r"\{([^{}]*)\}")
 _LIST = "types:"
 

@@ -23,7 +23,7 @@ def _read_weights(_: click.Context, __: click.Parameter, given: tuple[str, ...])
 @click.command()
 @click.option("--shards", required=True, metavar="DIR", help="The folder that `ufet build` wrote.")
 @click.option("--out", required=True, metavar="MODEL", help="The folder to write the model to.")
-@click.option("--model", type=choice(*MODELS), default="compact", show_default=True)
+@click.option("--model", type=choice(*MODELS), help="[default: that of --init, or compact]")
 @click.option("--epochs", type=_POSITIVE, help="Passes over the crowd rows, or else over the largest group.")
 @click.option("--max-steps", type=click.IntRange(0), help="Steps in all, in place of --epochs.")
 @click.option("--pretrain-rows", type=click.IntRange(0), help="Teacher or rule rows to learn from first.")
@@ -39,12 +39,12 @@ def _read_weights(_: click.Context, __: click.Parameter, given: tuple[str, ...])
 )
 @click.option("--without", multiple=True, metavar="NAME", help="Leave out a group, a source or a corpus.")
 @click.option("--seed", type=click.IntRange(0, 2**32), default=0, show_default=True)
-@click.option("--init", metavar="MODEL", help="Start from this model's weights.")
-@click.option("--backbone", metavar="NAME", help="A Hugging Face model or folder (compact, base, lite).")
+@click.option("--init", metavar="MODEL", help="Start from this model's weights, such as ready's.")
+@click.option("--backbone", metavar="NAME", help="A Hugging Face model or folder to build on.")
 @click.option(
     "--context-layers",
     type=click.IntRange(0),
-    help="compact: layers that work on the context too. Fewer are faster.  [default: all]",
+    help="bracketed: layers that work on the context too. Fewer are faster.  [default: all]",
 )
 @click.option("--vectors", metavar="FILE", help="Word vectors as GloVe text (bilstm, attentive).")
 @click.option("--shortlist", metavar="MODEL", help="lite: a one-pass model that proposes the types to rank.")
@@ -57,11 +57,9 @@ def _read_weights(_: click.Context, __: click.Parameter, given: tuple[str, ...])
 @click.option("--precision", type=choice("auto", "fp32", "bf16"), default="auto")
 @click.option("--workers", type=click.IntRange(0), help="Loader processes.  [default: 2 on a GPU, else 0]")
 @click.option("--checkpoint-seconds", type=click.FloatRange(0), default=300, show_default=True)
-@click.option("--overwrite", is_flag=True, help="Train anew, whatever model --out holds.")
+@click.option("--overwrite", is_flag=True, help="Replace the model of another run in --out.")
 def train(shards: str, out: str, **options: Any) -> None:
     """Train a model on shards. Run again, it resumes, or finds the model up to date."""
-    if options["epochs"] is not None and options["max_steps"] is not None:
-        raise click.UsageError("Give --epochs or --max-steps, not both.")
     settings = Settings(**{name: options.pop(name) for name in Settings.__dataclass_fields__})
     from typing_model.training import run
 

@@ -4,7 +4,7 @@ A type's vector is the mean of its name's word pieces and is never trained, so a
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import batched
 from typing import Any, Self
 
@@ -15,13 +15,14 @@ from torch.nn import functional
 from schemas.errors import UfetError
 from schemas.example import Example
 from typing_model.hardware import to_device
-from typing_model.models.interface import SHORT_LIST, Scorer, Task, TypingModel, mean_rows
+from typing_model.models.interface import Scorer, Task, TypingModel, mean_rows
 from typing_model.models.parts import low_rank
 from typing_model.models.parts.losses import typing_loss
 from typing_model.models.parts.pretrained import Pretrained
 from typing_model.models.parts.questions import Questions
 from typing_model.models.parts.reader import Reader
 from typing_model.models.parts.truth import Name, Truth, truth_loss, verdict_matrix
+from typing_model.prediction.label_sets import SHORT_LIST
 from typing_model.settings import Settings
 from typing_model.training.loader import Inputs, Labels
 
@@ -51,7 +52,7 @@ class Adapter(TypingModel):
         if spec["revision"]:
             pretrained = pretrained or Pretrained(spec["backbone"], spec["revision"])
         self.encode = Questions(pretrained.tokenizer if pretrained else spec["tokenizer"])
-        self.reader = Reader(spec["config"], self.encode.question_ids())
+        self.reader = Reader(spec["config"], self.encode.question_ids(), answers=1)
         if pretrained:
             self.reader.take_pretrained(pretrained.tensors)
         self.reader.requires_grad_(False)
@@ -89,6 +90,14 @@ class Adapter(TypingModel):
         model._start(pretrained.tensors, head, sample)
         return model
 
+    @classmethod
+    def continued(cls, start: TypingModel, task: Task, settings: Settings, sample: Sequence[Example]) -> Self:
+        """The same model, and so the same revision of its backbone."""
+        if not isinstance(start, cls) or start.spec["backbone"] != settings.backbone_name:
+            return super().continued(start, task, settings, sample)
+        start.spec.pop("calibration", None)
+        return start
+
     @torch.no_grad()
     def _start(
         self, tensors: dict[str, Tensor], head: tuple[str, str, str], sample: Sequence[Example]
@@ -108,51 +117,63 @@ class Adapter(TypingModel):
         self.rarity.copy_((shares + 1e-3).log().square())
 
     def _set_vectors(self) -> list[list[int]]:
-        pieces = self.encode.ids_of([name.replace("_", " ") for name in self.task.names()])
+        pieces = self.encode.ids_of(self.task.names())
         vectors = mean_rows(self.reader.words.detach(), pieces)
         self.centre = vectors.mean(0)  # without it, a logit is the small difference of two large numbers
         self.vectors = vectors - self.centre
         return pieces
 
     def features(self, inputs: Inputs) -> Tensor:
-        return self.head(self.reader(**inputs))
+        return self.head(self.reader(**inputs)[:, 0])
 
     def forward(self, inputs: Inputs, labels: Labels) -> Tensor:
         features = self.features(inputs)
         losses = typing_loss(self._listed(features, ~labels.by_writer[:, None]), labels, self.bins, 1.0)
-        self._steps += 1
-        if self._steps % _STEPS_A_NAME_IS_KEPT == 0:
-            self._names.clear()
+        self.age_names()
         entries, verdicts = verdict_matrix(labels.verdicts)
         if not entries:
             return losses
-        if new := [entry for entry in entries if entry not in self._names]:
-            self._names.update(zip(new, self._read_names(new), strict=True))
-        logits = self.truth(features, torch.stack([self._names[entry] for entry in entries]))
+        logits = self.truth(features, self._rows_for(entries))
         return losses + _TRUTH_WEIGHT * truth_loss(logits, verdicts.to(logits.device))
 
     def scorer(self, names: list[str] | None = None) -> Scorer:
-        if names is None:
-            return lambda inputs: self.probabilities(self._listed(self.features(inputs)))
-        if self.judges(names):
-            read = self._read_names(names)
-            return lambda inputs: self.truth(self.features(inputs), read).sigmoid()
-        known = self.task.names()
-        asked = [Name.of(entry).words for entry in names]
-        index = {name.replace("_", " "): column for column, name in enumerate(known)}
-        new = [name for name in dict.fromkeys(asked) if name not in index]
-        index |= {name: len(known) + place for place, name in enumerate(new)}
-        columns, vectors = [index[name] for name in asked], self._word_vectors(new)
+        logits = self.logits_of(names)
+        return lambda inputs: logits(inputs).sigmoid()
 
-        def score(inputs: Inputs) -> Tensor:
+    def logits_of(self, entries: list[str] | None) -> Callable[[Inputs], Tensor]:
+        if entries is None:
+            return lambda inputs: self.calibrated(self._listed(self.features(inputs)))
+        if self.judges(entries):
+            rows = self._rows_for(entries)
+            return lambda inputs: self.truth(self.features(inputs), rows)
+        index = {name: column for column, name in enumerate(self.task.names())}
+        new = [name for name in entries if name not in index]
+        index |= {name: len(self.task.types) + place for place, name in enumerate(new)}
+        columns, vectors = [index[name] for name in entries], self._word_vectors(new)
+
+        def logits(inputs: Inputs) -> Tensor:
             features = self.features(inputs)
             others = functional.linear(features, vectors).float() + self.type_bias.median()
-            return self.probabilities(torch.cat([self._listed(features), others], 1)[:, columns])
+            return self.calibrated(torch.cat([self._listed(features), others], 1)[:, columns])
 
-        return score
+        return logits
 
-    def judges(self, names: list[str]) -> bool:
-        return len(names) <= SHORT_LIST and bool(self.truth.name_bias.weight.any())
+    def judges(self, names: list[str] | None = None) -> bool:
+        """Only a model that was trained on verdicts does."""
+        return names is not None and len(names) <= SHORT_LIST and bool(self.truth.name_bias.weight.any())
+
+    def age_names(self) -> None:
+        """Called at each step of training."""
+        self._steps += 1
+        if self._steps % _STEPS_A_NAME_IS_KEPT == 0:
+            self._names.clear()
+
+    def _rows_for(self, entries: list[str]) -> Tensor:
+        if not self.training:
+            return self._read_names(entries)
+        if new := [entry for entry in entries if entry not in self._names]:
+            self._names.update(zip(new, self._read_names(new), strict=True))
+        return torch.stack([self._names[entry] for entry in entries])
 
     def _listed(self, features: Tensor, by_people: Tensor | float = 1.0) -> Tensor:
         """The logit that each type would be listed."""

@@ -1,6 +1,7 @@
-"""`compact`: a small sentence encoder that compares the mention, in its context, with the types' names."""
+"""`compact`: a small sentence encoder, trained whole, that reads a sentence once for all its mentions."""
 
 from collections.abc import Sequence
+from itertools import batched
 from typing import Any, Self
 
 import torch
@@ -9,106 +10,49 @@ from torch import Tensor, nn
 from schemas.errors import UfetError
 from schemas.example import Example
 from typing_model.hardware import to_device
-from typing_model.models.interface import OnePassModel, Task
-from typing_model.models.parts.backbone import WIDTH_MULTIPLE, fetch_backbone, rebuild_backbone
-from typing_model.models.parts.encoder import drop_no_attention, freeze_lowest, is_packable, packed_states
+from typing_model.models.interface import SentenceEncoderModel, Task
 from typing_model.models.parts.implications import count_implications
-from typing_model.models.parts.subwords import Pieces, Subwords, padded, span_mask
+from typing_model.models.parts.pretrained import Pretrained
+from typing_model.models.parts.questions import Questions
+from typing_model.models.parts.reader import QUESTION_TOKENS, Reader
 from typing_model.settings import Settings
 from typing_model.training.loader import Inputs
 
-_AUTO_CLASS = "AutoModel"
-_LEFT, _RIGHT = 32, 24  # pieces of context
 _NAMES_A_BATCH = 256
-_TAUGHT_HEAD_RATE = 5.0
 
 
-class Brackets:
-    def __init__(self, spec: dict[str, Any]) -> None:
-        self.subwords = Subwords(spec["tokenizer"])
-        self.pieces = Pieces(self.subwords)
-        self.pad_id = spec["pad_id"]
+class Compact(SentenceEncoderModel):
+    is_calibrated = True
+    encode: Questions
 
-    def __call__(self, examples: Sequence[Example]) -> Inputs:
-        rows, spans, bracket = [], [], self.pieces.of("[")
-        for example in examples:
-            left, mention, right = self.pieces.around(example, _LEFT, _RIGHT, closing="]")
-            before, marked = self.subwords.opening + left, bracket + mention
-            rows.append(before + marked + right + self.subwords.ending)
-            spans.append((len(before), len(before) + len(marked)))
-        ids, present = padded(rows, self.pad_id, WIDTH_MULTIPLE)
-        return {"ids": ids, "present": present, "wanted": span_mask(spans, ids.shape[1])}
-
-    def names(self, names: list[str]) -> Inputs:
-        rows = [
-            self.subwords.opening + self.pieces.of_type(name)[:16] + self.subwords.ending for name in names
-        ]
-        ids, present = padded(rows, self.pad_id)
-        return {"ids": ids, "present": present, "wanted": present}
-
-
-class Compact(OnePassModel):
-    positive_weight = 2.0
-    head_rate = 1.0
-    encode: Brackets
-
-    def __init__(self, task: Task, spec: dict[str, Any], pretrained: Any = None) -> None:
-        backbone = pretrained or rebuild_backbone(spec, _AUTO_CLASS)
-        width = backbone.config.hidden_size
-        super().__init__(task, spec, width)
-        freeze_lowest(backbone, 0)
-        drop_no_attention(backbone)
-        self.backbone = backbone
-        self.norm = nn.LayerNorm(width)
-        # Starts as nothing, and learns the way from a mention's own meaning to its kinds.
-        self.widen = nn.Sequential(nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width))
-        for parameter in self.widen[-1].parameters():
-            nn.init.zeros_(parameter)
-        self.encode = Brackets(spec)
+    def __init__(self, task: Task, spec: dict[str, Any]) -> None:
+        super().__init__(task, spec, spec["config"]["hidden_size"])
+        self.encode = Questions(spec["tokenizer"])
+        self.reader = Reader(spec["config"], self.encode.question_ids(), answers=QUESTION_TOKENS)
+        self.reader.words.requires_grad_(False)
 
     @classmethod
     def create(cls, task: Task, settings: Settings, sample: Sequence[Example]) -> Self:
-        pretrained, spec = fetch_backbone(settings.backbone_name, _AUTO_CLASS)
-        spec["implications"] = count_implications(task.types, sample)
-        spec["context_layers"] = settings.context_layers
-        if settings.context_layers is not None and not is_packable(pretrained):
-            raise UfetError("--context-layers needs a BERT or RoBERTa backbone")
-        model = cls(task, spec, pretrained).eval()
-        names = model.embed_names(task.names())
-        vectors = nn.functional.normalize(names - names.mean(0))
-        model.start_types(vectors, torch.zeros(len(vectors)), sample)
-        return model
+        pretrained = Pretrained(settings.backbone_name).pinned()
+        if not pretrained.is_readable:
+            raise UfetError(f"--backbone {pretrained.name}: not BERT or RoBERTa; give --model bracketed")
+        spec = pretrained.describe() | {"tokenizer": pretrained.tokenizer}
+        model = cls(task, spec | {"implications": count_implications(task.types, sample)})
+        model.reader.take_pretrained(pretrained.tensors)
+        return model.started(sample)
 
-    def features(self, inputs: Inputs) -> Tensor:
-        mention = self.norm(self._mean_state(inputs))
-        return mention + self.widen(mention)
+    def mention_state(self, inputs: Inputs) -> Tensor:
+        return self.reader(**inputs).float().mean(1)
 
     @torch.no_grad()
     def embed_names(self, names: list[str]) -> Tensor:
-        batches = (names[start : start + _NAMES_A_BATCH] for start in range(0, len(names), _NAMES_A_BATCH))
-        inputs = (to_device(self.encode.names(batch), self.types.weight.device) for batch in batches)
-        return nn.functional.normalize(torch.cat([self._mean_state(batch) for batch in inputs]))
+        alone = (Example(name.replace("_", " "), 0, len(name)) for name in names)
+        batches = (self.encode(batch) for batch in batched(alone, _NAMES_A_BATCH, strict=False))
+        states = [self.mention_state(to_device(batch, self.types.weight.device)) for batch in batches]
+        return nn.functional.normalize(torch.cat(states))
 
     def learning_rate_factor(self, parameter_name: str) -> float:
-        if parameter_name == "types.bias":
-            return 50.0
-        return 1.0 if parameter_name.startswith("backbone.") else self.head_rate
-
-    def expect_teacher_rows(self) -> None:
-        """Crowd rows alone are soon overfitted. A teacher's many soft targets are hard to fit at all."""
-        self.head_rate = _TAUGHT_HEAD_RATE
-        for module in self.modules():
-            if isinstance(module, nn.Dropout):
-                module.p = 0.0
+        return 50.0 if parameter_name.endswith(".pull") else super().learning_rate_factor(parameter_name)
 
     def quantisable(self) -> list[nn.Module]:
-        return [self.backbone.encoder] if is_packable(self.backbone) else []
-
-    def _mean_state(self, inputs: Inputs) -> Tensor:
-        ids, present, wanted = inputs["ids"], inputs["present"], inputs["wanted"]
-        if is_packable(self.backbone):
-            layers = self.spec.get("context_layers")
-            states = packed_states(self.backbone, ids, present, wanted, context_layers=layers)
-        else:
-            states = self.backbone(input_ids=ids, attention_mask=present.long()).last_hidden_state[wanted]
-        return torch.segment_reduce(states.float(), "mean", lengths=wanted.sum(1))
+        return [self.reader.layers]

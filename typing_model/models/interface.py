@@ -1,30 +1,33 @@
 """What every model offers, and what those that score all types in one pass share."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 import torch
 from torch import Tensor, nn
 
+from schemas.errors import UfetError
 from schemas.example import Example
 from schemas.vocabulary import BINS, FINE, bin_of
 from typing_model.models.parts.implications import Implications
 from typing_model.models.parts.losses import typing_loss
 from typing_model.prediction.label_sets import built_in_ontology, nouns_meaning
+from typing_model.run_folder import require_vocabulary
 from typing_model.settings import Settings
 from typing_model.training.loader import Encode, Inputs, Labels
 
 Scorer = Callable[[Inputs], Tensor]
-SHORT_LIST = 300  # up to this many names are a user's own list; more are a vocabulary
 _NAMES_FITTED = 3000
 _TYPES_A_MENTION = 5
+_TAUGHT_HEAD_RATE = 5.0
 
 
 @dataclass(frozen=True)
 class Task:
     types: list[str]
     ontology: str = "ufet"
+    descriptions: dict[str, str] = field(default_factory=dict)
 
     def names(self) -> list[str]:
         """The types as words, with a noun for each of an ontology's paths."""
@@ -53,21 +56,43 @@ class TypingModel(nn.Module):
         """A model ready to train. `sample` has some of its training rows."""
         raise NotImplementedError
 
+    @classmethod
+    def continued(cls, start: TypingModel, task: Task, settings: Settings, sample: Sequence[Example]) -> Self:
+        """A model ready to train, with the weights of `start`."""
+        require_vocabulary(f"--init {settings.init}", start.task.types, task.types)
+        model = cls.create(task, settings, sample)
+        try:
+            model.load_state_dict(start.state_dict())
+        except RuntimeError as error:
+            raise UfetError(
+                f"--init {settings.init}: a model whose weights do not fit; give the "
+                "--model, --backbone, --vectors and --shortlist that it was trained with"
+            ) from error
+        return model
+
     def forward(self, inputs: Inputs, labels: Labels) -> Tensor:
         """Each row's loss."""
         raise NotImplementedError
 
     def scorer(self, names: list[str] | None = None) -> Scorer:
-        """A function from inputs to the probabilities of the model's own types, or of any names."""
+        """A function from inputs to the probabilities of the model's own types, or of any names.
+
+        Names have descriptions after a colon only if the model `judges` them.
+        """
         raise NotImplementedError
 
-    def judges(self, names: list[str]) -> bool:
+    def judges(self, names: list[str] | None = None) -> bool:
         """Whether `scorer` says which of these names are true, and not which would be listed."""
         return False
 
-    def probabilities(self, logits: Tensor) -> Tensor:
+    def first_threshold(self, names: list[str] | None = None) -> float:
+        """For `scorer`, until dev rows give a better one."""
+        # On true probabilities, F1 is best near half of its own value.
+        return 0.3 if self.is_calibrated or self.judges(names) else 0.5
+
+    def calibrated(self, logits: Tensor) -> Tensor:
         scale, shift = self.spec.get("calibration", (1.0, 0.0))
-        return (logits * scale).add_(shift).sigmoid_()
+        return (logits * scale).add_(shift)
 
     def prepare_to_train(self, precision: str) -> None:
         """Called once, before the first step."""
@@ -96,7 +121,7 @@ class TypingModel(nn.Module):
             self.bins.clamp_(max=BINS.index("fine"))
 
     def expect_teacher_rows(self) -> None:
-        """Called before training if a stage will have teacher rows alone."""
+        """Called before training if a stage will have teacher or written rows alone."""
 
     def drop_shortlist(self) -> None:
         """Score every type from now on, if the model did not already."""
@@ -128,12 +153,12 @@ class OnePassModel(TypingModel):
 
     def scorer(self, names: list[str] | None = None) -> Scorer:
         if names is None:
-            return lambda inputs: self.probabilities(self.implications(self.logits(inputs)))
+            return lambda inputs: self.calibrated(self.implications(self.logits(inputs))).sigmoid()
         rows, columns = self._rows_for(names)
 
         def score(inputs: Inputs) -> Tensor:
             logits = self._apply_types(self.features(inputs), rows[:, :-1], rows[:, -1])
-            return self.probabilities(self.implications(logits)[:, columns])
+            return self.calibrated(self.implications(logits)[:, columns]).sigmoid()
 
         return score
 
@@ -177,6 +202,45 @@ class OnePassModel(TypingModel):
             rows = torch.cat([rows, (self.embed_names(new) - centre) @ mapping + mean_row])
             index |= {name: len(known) + place for place, name in enumerate(new)}
         return rows, [index[name] for name in names]
+
+
+class SentenceEncoderModel(OnePassModel):
+    """Its type vectors start as the encoder's own vectors for their names."""
+
+    head_rate = 1.0
+
+    def __init__(self, task: Task, spec: dict[str, Any], width: int) -> None:
+        super().__init__(task, spec, width)
+        self.norm = nn.LayerNorm(width)
+        # Starts as nothing, and learns the way from a mention's own meaning to its kinds.
+        self.widen = nn.Sequential(nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width))
+        for parameter in self.widen[-1].parameters():
+            nn.init.zeros_(parameter)
+
+    def started(self, sample: Sequence[Example]) -> Self:
+        names = self.eval().embed_names(self.task.names())
+        vectors = nn.functional.normalize(names - names.mean(0))
+        self.start_types(vectors, torch.zeros(len(vectors)), sample)
+        return self
+
+    def mention_state(self, inputs: Inputs) -> Tensor:
+        raise NotImplementedError
+
+    def features(self, inputs: Inputs) -> Tensor:
+        mention = self.norm(self.mention_state(inputs))
+        return mention + self.widen(mention)
+
+    def learning_rate_factor(self, parameter_name: str) -> float:
+        if parameter_name == "types.bias":
+            return 50.0
+        return self.head_rate if parameter_name.startswith(("types.", "norm.", "widen.")) else 1.0
+
+    def expect_teacher_rows(self) -> None:
+        """Crowd rows alone are soon overfitted. A teacher's many soft targets are hard to fit at all."""
+        self.head_rate = _TAUGHT_HEAD_RATE
+        for module in self.modules():
+            if isinstance(module, nn.Dropout):
+                module.p = 0.0
 
 
 def mean_rows(table: Tensor, lists: Sequence[Sequence[int]]) -> Tensor:

@@ -1,9 +1,13 @@
 """Label lists other than a model's own: plain words or an ontology's paths."""
 
+from itertools import zip_longest
+
 import numpy as np
 
 from schemas.ontology import OTHER, Ontology, ontology_of
 from schemas.vocabulary import normalise_type
+
+SHORT_LIST = 300  # up to this many names are a user's own list; more are a vocabulary
 
 
 def parents(label: str) -> list[str]:
@@ -44,8 +48,21 @@ class LabelSet:
         index = {noun: place for place, noun in enumerate(self.nouns)}
         # Column -1 will be zeros, so that no label is left without a column.
         columns = [[-1, *{index[noun] for noun in nouns}] for nouns in own.values()]
+        self._lists = columns
         self._columns = np.concatenate(columns)
         self._starts = np.cumsum([0, *map(len, columns[:-1])])
+
+    @property
+    def columns(self) -> np.ndarray:
+        """For each label the columns of its nouns, filled up with -1."""
+        return np.array(list(zip_longest(*self._lists, fillvalue=-1))).T
+
+    def entries(self, descriptions: dict[str, str]) -> list[str]:
+        """The nouns, each with the description of the label that it names. A long list goes without."""
+        described = {nouns_meaning(label, None)[0]: text for label, text in descriptions.items() if text}
+        if len(self.nouns) > SHORT_LIST:
+            return self.nouns
+        return [f"{noun}: {described[noun]}" if noun in described else noun for noun in self.nouns]
 
     def label_scores(self, noun_scores: np.ndarray) -> np.ndarray:
         with_zeros = np.pad(noun_scores, ((0, 0), (0, 1)))

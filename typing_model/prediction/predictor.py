@@ -2,19 +2,20 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import torch
 
+from schemas import files
 from schemas.errors import UfetError
 from schemas.example import Example
 from schemas.ontology import OTHER
 from schemas.vocabulary import described_types
 from typing_model.hardware import autocast, choose_device, has_bf16, has_int8, run_batches, to_device
-from typing_model.locate import READY
+from typing_model.locate import PACKAGED, READY
 from typing_model.mentions import parse_braces
 from typing_model.models.interface import TypingModel
 from typing_model.prediction.int8 import quantise
@@ -22,7 +23,7 @@ from typing_model.prediction.label_sets import LabelSet, parents
 from typing_model.store import Header, load_model
 
 _CHUNK_ROWS = 1024  # sorted by length together; their scores are all that is held at once
-_CPU_BATCH, _GPU_BATCH = 32, 256
+_CPU_BATCH, _GPU_BATCH = 64, 256
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,18 @@ class Prediction:
 class Predictor:
     def __init__(self, model: TypingModel, header: Header, device: torch.device, precision: str) -> None:
         self.model, self.header, self.device, self.precision = model, header, device, precision
-        self.threshold = header.threshold
-        self._scorer = model.scorer()
-        self._label_set: LabelSet | None = None
-        self._set_types(header.types)
+        self._origin: tuple[Any, ...] | None = None  # the arguments that load it again
+        self._chosen_threshold: float | None = None
+        self._ask(None)
+
+    @property
+    def threshold(self) -> float:
+        """The caller's, once set. Until then the model's, for the question that it is asked."""
+        return self._own_threshold if self._chosen_threshold is None else self._chosen_threshold
+
+    @threshold.setter
+    def threshold(self, value: float) -> None:
+        self._chosen_threshold = value
 
     @classmethod
     def load(
@@ -57,7 +66,14 @@ class Predictor:
     ) -> Predictor:
         """`precision` is auto, fp32, bf16 or int8. `exhaustive` makes LITE pass over its shortlist."""
         chosen = choose_device(device)
-        model, header, _ = load_model(os.fspath(folder))
+        name = os.fspath(folder)
+        model, header, _ = load_model(name)
+        origin = (
+            files.absolute(name) if name not in PACKAGED and files.exists(name) else name,
+            device,
+            precision,
+            exhaustive,
+        )
         if exhaustive:
             model.drop_shortlist()
         model.prepare_to_predict()
@@ -71,17 +87,22 @@ class Predictor:
             if not can_quantise:
                 raise UfetError("precision int8 needs an x86 CPU and a BERT or RoBERTa backbone")
             quantise(model)
-        return cls(model.to(chosen), header, chosen, precision)
+        predictor = cls(model.to(chosen), header, chosen, precision)
+        predictor._origin = origin
+        return predictor
 
     def with_types(self, labels: Iterable[str] | Mapping[str, str]) -> Predictor:
         """The same model for other labels: words, `name: description`, or paths such as /person/artist."""
-        other = copy(self)
-        other._set_types(list(described_types(labels)))
-        other._label_set = LabelSet(other.types, self.model.free_names())
-        if not other._label_set.nouns:
-            raise UfetError(f"the list of types needs a label other than {OTHER}")
-        other._scorer = self.model.scorer(other._label_set.nouns)
+        other = object.__new__(type(self))
+        vars(other).update(vars(self))
+        other._ask(described_types(labels))
         return other
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle names the model and holds no weights, so whoever opens it must be able to reach that model."""
+        if self._origin is None:
+            raise TypeError("only a Predictor from Predictor.load can be pickled")
+        return _loaded_again, (*self._origin, self._described, self._chosen_threshold)
 
     def score(self, examples: Sequence[Example]) -> np.ndarray:
         """A row of probabilities for each example, with a column for each of `types`."""
@@ -112,7 +133,7 @@ class Predictor:
         """The column to answer with when no type passes the threshold."""
         if OTHER in self.columns:
             return self.columns[OTHER]
-        return int(scores.argmax()) if self.model.always_answers else None
+        return int(scores.argmax()) if self.always_answers else None
 
     def decide(self, scores: np.ndarray) -> dict[str, float]:
         """The types that one row of scores predicts, best first. A path brings its parents."""
@@ -134,6 +155,32 @@ class Predictor:
     def predict(self, mentions: str | Example | Iterable[str | Example]) -> list[Prediction]:
         return list(self.stream([mentions] if isinstance(mentions, str | Example) else mentions))
 
-    def _set_types(self, types: list[str]) -> None:
-        self.types = types
-        self.columns = {name: column for column, name in enumerate(types)}
+    def _ask(self, described: dict[str, str] | None) -> None:
+        """About these types from now on, or about the model's own."""
+        self._described, self._label_set, names = described, None, None
+        self.types = self.header.types if described is None else list(described)
+        self.columns = {name: column for column, name in enumerate(self.types)}
+        self._own_threshold = self.header.threshold
+        self.always_answers = self.model.always_answers and self.header.always_answers
+        if described is not None:
+            self._label_set = LabelSet(self.types, self.model.free_names())
+            if not (names := self._label_set.nouns):
+                raise UfetError(f"the list of types needs a label other than {OTHER}")
+            if self.model.judges(names):
+                names, self.always_answers = self._label_set.entries(described), False
+                self._own_threshold = self.model.first_threshold(names)
+        self._scorer = self.model.scorer(names)
+
+
+def _loaded_again(
+    name: str,
+    device: Any,
+    precision: str,
+    exhaustive: bool,
+    types: dict[str, str] | None,
+    threshold: float | None,
+) -> Predictor:
+    predictor = Predictor.load(name, device, precision, exhaustive=exhaustive)
+    if threshold is not None:
+        predictor.threshold = threshold
+    return predictor.with_types(types) if types else predictor

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from schemas.errors import UfetError
 from typing_model.settings import Settings
 
-RULE_GROUPS = ("head_word", "linking")
+RULE_GROUPS = ("head_word", "linking", "knowledge")
 WHOLE_GROUPS = ("teacher", "written")  # a model gave each of their rows all its types
 _CPU_PASSES = 5  # over a small corpus; a large one reaches the model's limit on rows first
 _PRETRAIN_BATCH_FACTOR = 2

@@ -1,6 +1,7 @@
 """The training loop, the same for every model. It yields each step; saving and logging stand outside it."""
 
 import os
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from typing_model.hardware import autocast, choose_device, has_bf16, to_device
 from typing_model.models.interface import TypingModel
 from typing_model.settings import Settings
 from typing_model.training.loader import Batch, Labels, StageBatches
-from typing_model.training.plan import RULE_GROUPS, Stage
+from typing_model.training.plan import RULE_GROUPS, WHOLE_GROUPS, Stage
 
 _WARM_UP_SHARE = 0.06
 _WEIGHT_DECAY = 0.01
@@ -56,7 +57,11 @@ class Machine:
         if self.processes > 1:
             distributed.barrier()
 
-    def stop(self) -> None:
+    def say(self, line: str) -> None:
+        if self.rank == 0:
+            print(line, file=sys.stderr)
+
+    def close(self) -> None:
         if self.processes > 1:
             distributed.destroy_process_group()
 
@@ -87,7 +92,7 @@ class Trainer:
             raise UfetError(f"--batch-size: a step needs a row for each of the {machine.processes} processes")
         if set(streams) <= set(RULE_GROUPS):
             model.expect_rule_rows_alone()
-        if any(set(stage.draws) == {"teacher"} for stage in stages):
+        if any(set(stage.draws) <= set(WHOLE_GROUPS) for stage in stages):
             model.expect_teacher_rows()
         model.prepare_to_train(machine.precision)
         self.model = model.to(machine.device)

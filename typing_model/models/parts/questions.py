@@ -34,7 +34,7 @@ class Questions:
 
     def ids_of(self, names: Sequence[str]) -> list[list[int]]:
         self.tokenizer.encode_special_tokens = True
-        spaced = [f" {name}" for name in names]
+        spaced = [f" {name.replace('_', ' ')}" for name in names]
         return [found.ids for found in self.tokenizer.encode_batch_fast(spaced, add_special_tokens=False)]
 
     def _pieces(self, texts: Sequence[str]) -> list[tuple[list[int], list[int], list[int]]]:

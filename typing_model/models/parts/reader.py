@@ -75,16 +75,17 @@ class Layer(nn.Module):
         pull = functional.pad(torch.tensor(_START_PULL)[:, None], (0, _ROLES - 1))
         self.pull = nn.Parameter(pull.repeat(self.heads, 1))
 
-    def forward(self, states: Tensor, places: _Places, is_last: bool) -> Tensor:
-        """The last layer gives only the state of each blank."""
+    def forward(self, states: Tensor, places: _Places, answers: int | None) -> Tensor:
+        """Given `answers`, only the states of so many tokens at the end of each question."""
         words = places.kept.shape[0]
         qkv = self.qkv(states).unflatten(1, (3, self.heads, -1))
         with torch.autocast(states.device.type, enabled=False):
             sentences = qkv[:words].index_select(0, places.sources).unflatten(0, places.present.shape)
             query, key, value = sentences.float().permute(2, 0, 3, 1, 4)
             mixed = self._answer(qkv[words:].float(), key, value, places)
-            if is_last:
-                mixed, states = mixed[:, -1], states[words + QUESTION_TOKENS - 1 :: QUESTION_TOKENS]
+            if answers:
+                mixed = mixed[:, -answers:].flatten(0, 1)
+                states = states[words:].unflatten(0, (-1, QUESTION_TOKENS))[:, -answers:].flatten(0, 1)
             else:
                 read = functional.scaled_dot_product_attention(
                     query, key, value, places.present[:, None, None]
@@ -106,10 +107,10 @@ class Layer(nn.Module):
 class Reader(nn.Module):
     question: Tensor
 
-    def __init__(self, config: dict[str, Any], question: list[int]) -> None:
+    def __init__(self, config: dict[str, Any], question: list[int], answers: int) -> None:
         """`question` has the ids of "this" and of the blank. The pretrained weights are unset."""
         super().__init__()
-        width = config["hidden_size"]
+        width, self.answers = config["hidden_size"], answers
         self.first_position = 0 if config["model_type"] == "bert" else config["pad_token_id"] + 1
         self.words = nn.Parameter(torch.empty(config["vocab_size"], width))
         self.positions = nn.Parameter(
@@ -134,7 +135,7 @@ class Reader(nn.Module):
         self.load_state_dict(own, strict=False, assign=True)
 
     def forward(self, ids: Tensor, present: Tensor, mentions: Tensor) -> Tensor:
-        """A vector for each mention."""
+        """For each mention, the states of the last `answers` tokens of its question."""
         places = _Places(present, mentions)
         rows, first, stop = mentions.unbind(1)
         pieces = ids[rows][places.inside]
@@ -144,5 +145,5 @@ class Reader(nn.Module):
         sentences = self.words[ids.flatten()[places.kept]] + self.positions[places.kept % ids.shape[1]]
         states = self.norm(torch.cat([sentences, questions.flatten(0, 1)]))
         for depth, layer in enumerate(self.layers, 1):
-            states = layer(states, places, depth == len(self.layers))
-        return states
+            states = layer(states, places, self.answers if depth == len(self.layers) else None)
+        return states.unflatten(0, (-1, self.answers))
