@@ -71,12 +71,12 @@ class Adapter(TypingModel):
         self.register_buffer("centre", None, persistent=False)
         self._names: dict[str, Tensor] = {}
         self._steps = 0
-        # The Hub keeps a pinned backbone. One from a folder is stored with the model, which then stands alone.
+        # The Hub keeps a pinned backbone. One from a folder is stored with the model.
         frozen = [name for name, value in self.named_parameters() if not value.requires_grad]
         self.borrowed = frozenset(frozen if spec["revision"] else ())
         self.register_state_dict_post_hook(_leave_out_borrowed)
         self.register_load_state_dict_pre_hook(_put_back_borrowed)
-        self.register_load_state_dict_post_hook(lambda model, _: model._set_vectors())
+        self.register_load_state_dict_post_hook(Adapter._set_vectors)
 
     @classmethod
     def create(cls, task: Task, settings: Settings, sample: Sequence[Example]) -> Self:
@@ -107,7 +107,8 @@ class Adapter(TypingModel):
             module.load_state_dict({kind: tensors[f"{name}.{kind}"] for kind in ("weight", "bias")})
         for parameter in self.habits[1].parameters():
             parameter.zero_()
-        pieces = self._set_vectors()
+        self._set_vectors()
+        pieces = self.encode.ids_of(self.task.names())
         penalties = torch.tensor([_SEVERAL_PIECES_PENALTY * (len(name) > 1) for name in pieces])
         self.type_bias.copy_(mean_rows(tensors[head[2]][:, None], pieces)[:, 0] - penalties)
         logits = self._listed(self.features(self.encode(sample[:64])))
@@ -116,12 +117,10 @@ class Adapter(TypingModel):
         shares = torch.tensor([counts[name] / len(sample) for name in self.task.types])
         self.rarity.copy_((shares + 1e-3).log().square())
 
-    def _set_vectors(self) -> list[list[int]]:
-        pieces = self.encode.ids_of(self.task.names())
-        vectors = mean_rows(self.reader.words.detach(), pieces)
+    def _set_vectors(self, *_: object) -> None:
+        vectors = mean_rows(self.reader.words.detach(), self.encode.ids_of(self.task.names()))
         self.centre = vectors.mean(0)  # without it, a logit is the small difference of two large numbers
         self.vectors = vectors - self.centre
-        return pieces
 
     def features(self, inputs: Inputs) -> Tensor:
         return self.head(self.reader(**inputs)[:, 0])

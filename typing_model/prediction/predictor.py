@@ -99,7 +99,7 @@ class Predictor:
         return other
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A pickle names the model and holds no weights, so whoever opens it must be able to reach that model."""
+        """A pickle holds the name of the model and no weights, so its reader must reach that model too."""
         if self._origin is None:
             raise TypeError("only a Predictor from Predictor.load can be pickled")
         return _loaded_again, (*self._origin, self._described, self._chosen_threshold)

@@ -1,4 +1,4 @@
-"""Platt's scaling: two numbers that make a score the share of such types that people list. No order changes."""
+"""Platt's scaling: a score becomes the share of such types that people list. No order changes."""
 
 from collections.abc import Sequence
 from dataclasses import replace

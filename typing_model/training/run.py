@@ -11,6 +11,7 @@ from schemas.keys import fingerprint
 from schemas.lock import lock_folder
 from schemas.manifest import Manifest, Shard
 from typing_model import run_folder
+from typing_model.card import write_card
 from typing_model.groups import RowStream, shards_by_group
 from typing_model.locate import model_file
 from typing_model.run_folder import BEST, LAST
@@ -79,6 +80,7 @@ def train(
             run_folder.remove_unfinished_files(out)
             with closing(Keeper(out, trainer, header, _dev_rows(shards, manifest), confirm)) as keeper:
                 record |= {"finished": True, "best": keeper.run(checkpoint_seconds)}
+            write_card(out, header, record, manifest)
             run_folder.write_record(out, record)
             keeper.save_last(with_optimiser=False)
         else:
