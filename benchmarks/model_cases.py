@@ -87,12 +87,12 @@ def load_peer(setting: Setting) -> float:
 
 
 def train(setting: Setting) -> float:
-    model, card, _ = load_model(setting.model)
+    model, header, _ = load_model(setting.model)
     stage, machine = (
         Stage("main", 10_000, {"crowd": setting.batch_size}),
         Machine.start(setting.device, "auto", None),
     )
-    trainer = Trainer(model, Settings(card.model), [stage], {"crowd": setting.stream("crowd")}, machine)
+    trainer = Trainer(model, Settings(header.model), [stage], {"crowd": setting.stream("crowd")}, machine)
     # Batches are sorted by length within rounds, so less than a round would be a biased sample.
     return rate_of(islice(trainer.steps(), 15, None), stage.batch_size, cycle=16)
 
@@ -112,7 +112,7 @@ def train_peer(setting: Setting) -> float:
 
     def step(batch: Sequence[Example]) -> None:
         listed = torch.tensor([(row, columns[name]) for row, e in enumerate(batch) for name in e.types]).T
-        labels = Labels(*listed, torch.ones(listed.shape[1]), *torch.zeros(2, len(batch), dtype=torch.bool))
+        labels = Labels(*listed, torch.ones(listed.shape[1]), *torch.zeros(3, len(batch), dtype=torch.bool))
         model(
             to_device(model.encode(batch), device), Labels(**to_device(labels._asdict(), device))
         ).mean().backward()

@@ -22,8 +22,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from pipelines.build.settings import CORPORA
 from schemas import files
+from schemas.registry import MINED
 
 Rate = Callable[[], float]
 
@@ -89,7 +89,7 @@ def alone(rate: Rate) -> tuple[float, float]:
 
 
 def corpus_options(command: Callable[..., None]) -> Callable[..., None]:
-    for corpus in CORPORA:
+    for corpus in MINED:
         command = click.option(f"--{corpus}", metavar="P")(command)
     return command
 

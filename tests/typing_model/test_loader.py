@@ -103,7 +103,9 @@ def test_rule_rows_count_only_in_the_bins_where_they_have_a_type():
     logits = torch.tensor([[0.5, -1.0, 2.0, -0.3]] * 3)
     bins = torch.tensor([0, 1, 2, 2])
     flags = torch.tensor([False, True, False]), torch.tensor([False, False, True])
-    labels = Labels(torch.arange(3), torch.tensor([2, 2, 2]), torch.tensor([1, 1, 0.3]), *flags, torch.zeros(3).bool())
+    labels = Labels(
+        torch.arange(3), torch.tensor([2, 2, 2]), torch.tensor([1, 1, 0.3]), *flags, torch.zeros(3).bool()
+    )
 
     def plain(row, target, weight):
         return functional.binary_cross_entropy_with_logits(
@@ -144,3 +146,22 @@ def test_any_group_is_enough_and_max_steps_is_the_total(model, groups):
     sizes = dict.fromkeys(groups, 300)
     assert 0 < sum(stage.steps for stage in make_plan(Settings(model), sizes, False)) < 500
     assert sum(stage.steps for stage in make_plan(Settings(model, max_steps=77), sizes, False)) == 77
+
+
+def test_a_sentences_rows_can_be_shuffled_as_one(toy, tmp_path):
+    rows = [
+        row | {"text": f"{row['text']} {n // 3}"}
+        for n, row in enumerate(r for r in toy.rows(9) for _ in "abc")
+    ]
+    folder = toy.build(tmp_path, {("written", "train"): rows})
+    stream = RowStream(
+        folder, shards_by_group(Manifest.read(folder), "train")["written"], 0, by_sentence=True
+    )
+    read, stored = stream.read(0, 27)["text"].to_pylist(), [row["text"] for row in rows]
+    assert read[::3] == read[1::3] == read[2::3] and read != stored and sorted(read) == sorted(stored)
+
+
+def test_written_and_teacher_rows_come_first_at_the_same_pace():
+    first, second = make_plan(Settings("adapter"), LARGE | {"teacher": 9000, "written": 3000}, on_gpu=False)
+    assert first.draws == {"teacher": 24, "written": 8} and first.steps == 375
+    assert set(second.draws) == {"crowd", "written"}

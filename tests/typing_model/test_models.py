@@ -66,7 +66,8 @@ def test_any_list_of_labels_can_be_scored(name, trained, toy):
     rows = parse_braces("we met {the singer} near {the village} .")
     scores = other.score(rows)
     assert scores.shape == (2, 4) and predictor.types == toy.types
-    np.testing.assert_allclose(scores[0, 1], predictor.score(rows)[0, predictor.columns["person"]], atol=1e-4)
+    own = predictor.score(rows)[0, predictor.columns["person"]]
+    np.testing.assert_allclose(scores[0, 1], own, atol=0.02 if name == "tuned" else 1e-4)  # it has offsets
     assert scores[1, 2] >= scores[1, 3] > scores[0, 3]
 
 
@@ -90,7 +91,9 @@ def test_packing_gives_the_states_that_transformers_does(architecture, backbone)
     [
         ("base", "bert", "ForMaskedLM"),
         ("base", "distilbert", "ForMaskedLM"),
-        ("compact", "distilbert", ""),
+        ("bracketed", "distilbert", ""),
+        ("compact", "roberta", ""),
+        ("adapter", "bert", "ForMaskedLM"),
         ("lite", "distilbert", "ForSequenceClassification"),
     ],
 )
@@ -216,10 +219,12 @@ def test_batches_side_by_side_score_as_on_one_core_and_leave_the_threads_as_they
 
 def test_a_model_keeps_its_context_layers(trained, backbone, shards, run, toy, tmp_path):
     options = ["--shards", shards, "--out", tmp_path, "--context-layers", 0, "--max-steps", 0]
+    assert "but to bracketed" in run("train", *options, status=1).output
+    options += ["--model", "bracketed"]
     refused = run("train", *options, "--backbone", backbone("distilbert", ""), status=1)
     assert "needs a BERT or RoBERTa backbone" in refused.output
-    run("train", *options, "--backbone", backbone("bert", ""), "--init", trained("compact"))
-    whole, narrow = (Predictor.load(folder, precision="fp32") for folder in (trained("compact"), tmp_path))
+    run("train", *options, "--backbone", backbone("bert", ""), "--init", trained("bracketed"))
+    whole, narrow = (Predictor.load(folder, precision="fp32") for folder in (trained("bracketed"), tmp_path))
     assert not np.allclose(whole.score(examples(toy)), narrow.score(examples(toy)), atol=1e-3)
     whole.model.spec["context_layers"] = 0
     np.testing.assert_allclose(whole.score(examples(toy)), narrow.score(examples(toy)), atol=1e-6)

@@ -9,6 +9,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
+from schemas.lock import lock_folder
 from typing_model import Predictor
 from typing_model.settings import Settings
 from typing_model.training import run as training
@@ -28,12 +29,15 @@ def assert_same_weights(one, other, tolerance=0):
     torch.testing.assert_close(weights(one), weights(other), rtol=0, atol=tolerance)
 
 
-@pytest.mark.parametrize(("model", "stop"), [("compact", 3), ("compact", 11), ("bilstm", 12), ("lite", 5)])
+@pytest.mark.parametrize(
+    ("model", "stop"), [("compact", 3), ("compact", 11), ("adapter", 5), ("bilstm", 12), ("lite", 5)]
+)
 def test_an_interrupted_run_resumes_to_the_same_weights(
     model, stop, shards, backbone, glove, trained, tmp_path, monkeypatch, capsys
 ):
     options = {
         "compact": {"backbone": backbone("bert", ""), "pretrain_rows": 400},
+        "adapter": {"backbone": backbone("roberta", "ForMaskedLM")},
         "bilstm": {"vectors": glove},
         "lite": {
             "backbone": backbone("roberta", "ForSequenceClassification"),
@@ -62,13 +66,19 @@ def test_an_interrupted_run_resumes_to_the_same_weights(
     assert (tmp_path / "whole/metrics.jsonl").read_text() == (tmp_path / "resumed/metrics.jsonl").read_text()
 
 
-def test_a_finished_run_is_up_to_date_until_a_setting_changes(bilstm, run, tmp_path):
+def test_a_finished_model_is_replaced_only_on_request(bilstm, run, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     command = [*bilstm, "--out", tmp_path, "--max-steps", 3]
     run(*command)
     first = (tmp_path / "model.safetensors").read_bytes()
     assert "up to date" in run(*command).stderr
-    assert "up to date" not in run(*command, "--seed", 1).stderr
+    assert "finished model with another --seed" in run(*command, "--seed", 1, status=1).stderr
+    assert "starts from" in run(*command, "--init", tmp_path, "--overwrite", status=1).stderr
+    with lock_folder(str(tmp_path)):
+        assert "another ufet job" in run(*command, "--seed", 1, "--overwrite", status=1).stderr
+    assert "up to date" in run(*command, "--overwrite").stderr
+    assert (tmp_path / "model.safetensors").read_bytes() == first
+    assert "up to date" not in run(*command, "--seed", 1, "--overwrite").stderr
     assert (tmp_path / "model.safetensors").read_bytes() != first
     assert (tmp_path / "notes.txt").read_text() == "mine"
     lines = [json.loads(line) for line in (tmp_path / "metrics.jsonl").read_text().splitlines()]
@@ -90,7 +100,7 @@ def test_teaching_leaves_the_teacher_up_to_date(toy, glove, run, tmp_path):
         glove,
     ]
     toy.build(tmp_path, parts)
-    assert "fixed threshold 0.5" in run(*command).stderr
+    assert "the threshold 0.5" in run(*command).stderr
     toy.build(tmp_path, parts | {("teacher", "train"): toy.rows(8)}, teacher={"rows": 8})
     assert "up to date" in run(*command).stderr
 
@@ -107,12 +117,12 @@ def test_another_vocabulary_is_refused_by_name(toy, trained, glove, run, tmp_pat
     bilstm = [*command, "--model", "bilstm", "--vectors", glove]
     used = shutil.copytree(trained("bilstm"), tmp_path / "used")
     for refused in (
-        [*bilstm, "--out", used],
         [*bilstm, "--init", used, "--out", tmp_path / "new"],
         [*command, "--model", "lite", "--shortlist", used, "--out", tmp_path / "new"],
     ):
         message = run(*refused, status=1).stderr
         assert f"{used} has another vocabulary" in message and "yeti" in message
+    assert "--overwrite" in run(*bilstm, "--out", used, status=1).stderr
     run(*bilstm, "--out", used, "--overwrite")
     assert Predictor.load(used).types[-1] == "yeti"
 
@@ -168,7 +178,7 @@ def test_compacts_head_learns_faster_only_with_a_teacher(source, head_rate, toy,
         training.train(folder, f"{tmp_path}/{steps}", settings, precision="fp32")
     before, after = (weights(tmp_path / name / "model.safetensors") for name in "01")
     moves = {name: (after[name] - before[name]).abs().max().item() for name in before}
-    encoder_move = max(move for name, move in moves.items() if "backbone." in name)
+    encoder_move = max(move for name, move in moves.items() if "reader." in name and "pull" not in name)
     (head_move,) = (move for name, move in moves.items() if name.endswith("types.weight"))
     assert (encoder_move, head_move) == pytest.approx((0.001, 0.001 * head_rate), rel=0.05)
 
@@ -263,3 +273,26 @@ def test_rule_rows_alone_keep_a_users_own_types_apart(toy, glove, run, tmp_path)
     run("train", "--shards", shards, "--out", tmp_path / "model", *options)
     typed = run("predict", tmp_path / "model", "{the singer} met {the firm} .", "--json").stdout.splitlines()
     assert [json.loads(line)["types"] for line in typed] == [["singer"], ["company"]]
+
+
+def test_a_student_takes_its_teachers_threshold_and_may_give_no_type(toy, backbone, run, tmp_path):
+    rows = [
+        row | {"types": ["singer"], "scores": [0.9 if "singer" in row["text"] else 0.01]}
+        for row in toy.rows(96)
+    ]
+    teacher = {"threshold": 0.4, "always_answers": False}
+    folder = toy.build(tmp_path / "build", {("teacher", "train"): rows}, ["singer", "river"], teacher=teacher)
+    options = [
+        "--backbone",
+        backbone("bert", ""),
+        "--max-steps=60",
+        "--batch-size=8",
+        "--learning-rate=0.003",
+    ]
+    run("train", "--shards", folder, "--out", tmp_path / "m", *options, "--precision=fp32")
+    student = Predictor.load(tmp_path / "m")
+    assert student.threshold == 0.4
+    for predictor in (student, student.with_types(["Singer", "river"])):
+        assert [
+            list(p.types) for p in predictor.predict(["we met {the singer} .", "we saw {the card} ."])
+        ] == [["singer"], []]

@@ -93,7 +93,7 @@ class Adapter(TypingModel):
     @classmethod
     def continued(cls, start: TypingModel, task: Task, settings: Settings, sample: Sequence[Example]) -> Self:
         """The same model, and so the same revision of its backbone."""
-        if not isinstance(start, cls) or start.spec["backbone"] != settings.backbone_name:
+        if not isinstance(start, cls) or settings.backbone not in (None, start.spec["backbone"]):
             return super().continued(start, task, settings, sample)
         start.spec.pop("calibration", None)
         return start

@@ -8,9 +8,10 @@ from torch import Tensor, nn
 
 from schemas.example import Example
 from typing_model.models.interface import OnePassModel, Task, mean_rows
-from typing_model.models.parts.backbone import WIDTH_MULTIPLE, fetch_backbone, rebuild_backbone
+from typing_model.models.parts.backbone import fetch_backbone, rebuild_backbone
 from typing_model.models.parts.encoder import freeze_lowest, is_packable, packed_states
 from typing_model.models.parts.implications import count_implications
+from typing_model.models.parts.questions import WIDTH_MULTIPLE
 from typing_model.models.parts.subwords import Pieces, Subwords, padded
 from typing_model.settings import Settings
 from typing_model.training.loader import Inputs

@@ -10,9 +10,10 @@ from schemas.errors import UfetError
 from schemas.example import Example
 from typing_model.hardware import to_device
 from typing_model.models.interface import SentenceEncoderModel, Task
-from typing_model.models.parts.backbone import WIDTH_MULTIPLE, fetch_backbone, rebuild_backbone
+from typing_model.models.parts.backbone import fetch_backbone, rebuild_backbone
 from typing_model.models.parts.encoder import drop_no_attention, freeze_lowest, is_packable, packed_states
 from typing_model.models.parts.implications import count_implications
+from typing_model.models.parts.questions import WIDTH_MULTIPLE
 from typing_model.models.parts.subwords import Pieces, Subwords, padded, span_mask
 from typing_model.settings import Settings
 from typing_model.training.loader import Inputs

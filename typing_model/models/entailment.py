@@ -9,8 +9,8 @@ from torch import Tensor, nn
 
 from schemas.errors import UfetError
 from schemas.example import Example
-from typing_model.models.parts.backbone import WIDTH_MULTIPLE
 from typing_model.models.parts.encoder import is_packable, packed_states
+from typing_model.models.parts.questions import WIDTH_MULTIPLE
 from typing_model.models.parts.subwords import Pieces, Subwords, padded
 
 _LEFT, _RIGHT, _REPEATED, _LABEL = 48, 32, 32, 16  # pieces of context, of the mention said again, of a label

@@ -1,5 +1,6 @@
 """Hugging Face models: fetched for training, and rebuilt from the description that a saved model holds."""
 
+import os
 from typing import Any
 
 import torch
@@ -7,9 +8,6 @@ import transformers
 from transformers.initialization import no_init_weights
 
 from schemas.errors import UfetError
-
-# Attention then runs on whole vectors, so that padding cannot change a row's rounding.
-WIDTH_MULTIPLE = 16
 
 
 def fetch_backbone(name: str, auto_class: str) -> tuple[Any, dict[str, Any]]:
@@ -31,8 +29,8 @@ def fetch_backbone(name: str, auto_class: str) -> tuple[Any, dict[str, Any]]:
         task = auto_class.removeprefix("AutoModelFor")
         raise UfetError(f"--backbone {name}: not trained for {task} (it has no weights for {missing[0]})")
     return model, {
-        "backbone": name,
-        "config": model.config.to_dict(),
+        "backbone": None if os.path.isdir(name) else name,  # a model gets published, so it names no folder
+        "config": model.config.to_dict() | {"_name_or_path": ""},
         "tokenizer": tokenizer.backend_tokenizer.to_str(),
         "mask_id": tokenizer.mask_token_id,
         "pad_id": tokenizer.pad_token_id or 0,

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from typing_model.models.parts.backbone import WIDTH_MULTIPLE
+from typing_model.models.parts.questions import WIDTH_MULTIPLE
 
 PACKABLE = {"bert", "roberta", "xlm-roberta"}
 

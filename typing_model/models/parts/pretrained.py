@@ -29,8 +29,10 @@ class Pretrained:
 
     def describe(self) -> dict[str, Any]:
         """What a stored model needs, to find these weights again or to do without the folder."""
-        described = {"backbone": self.name, "revision": self.revision, "config": self.config}
-        return described if self.revision else described | {"tokenizer": self.tokenizer}
+        if self.revision:
+            return {"backbone": self.name, "revision": self.revision, "config": self.config}
+        # A model gets published, so it names no folder.
+        return {"backbone": None, "revision": None, "config": self.config, "tokenizer": self.tokenizer}
 
     def file(self, name: str) -> str:
         if self.revision is None and os.path.isdir(self.name):
@@ -50,7 +52,8 @@ class Pretrained:
 
     @cached_property
     def config(self) -> dict[str, Any]:
-        return orjson.loads(Path(self.file("config.json")).read_bytes())
+        stored = orjson.loads(Path(self.file("config.json")).read_bytes())
+        return {key: value for key, value in stored.items() if not key.startswith("_")}
 
     @property
     def is_readable(self) -> bool:
