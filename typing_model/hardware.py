@@ -13,6 +13,8 @@ _MOST_LANES = 8  # more would queue for the interpreter
 def choose_device(name: str | torch.device | None) -> torch.device:
     try:
         device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
+        if device.type not in ("cpu", "cuda"):  # mps lacks operations that the models use
+            raise UfetError(f"device {name}: ufet runs on cpu or cuda")
         torch.zeros(1, device=device)
     except (RuntimeError, AssertionError, ImportError) as error:
         raise UfetError(f"device {name}: cannot be used ({str(error).splitlines()[0]})") from error
@@ -23,7 +25,7 @@ def has_bf16(device: torch.device) -> bool:
     """Whether the hardware computes in bf16; emulating it is slower than fp32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
 
 
 def has_int8(device: torch.device) -> bool:

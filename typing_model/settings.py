@@ -19,7 +19,7 @@ TEMPLATES = ("taxonomic", "contextual", "substitution")
 
 @dataclass(frozen=True)
 class Defaults:
-    """One model's defaults. Counts of rows are limits for a CPU; a GPU takes the whole data."""
+    """One model's defaults. Counts of rows are limits."""
 
     implementation: str
     options: tuple[str, ...]  # the settings that only some models take
@@ -35,7 +35,9 @@ class Defaults:
     cpu_rule_rows: int = 0  # pretraining when there are no teacher rows
     teacher_passes: float = 3  # over teacher and written rows, within that limit
     reads_once: bool = False  # a sentence, for all its mentions
-    gpu_batch_size: int | None = None
+    gpu_batch_size: int | None = None  # whatever the amount of data, and at the same learning rate
+    gpu_widening: int = 1  # or else: up to so many times the batch on each GPU, where the data allows
+    gpu_rows: int = 20_000_000  # from the leading group of a stage
     rule_loss_weight: float = 1.0  # beside crowd rows
 
 
@@ -62,6 +64,7 @@ _SENTENCE_ENCODER = Defaults(
     rate_after_teacher=0.25,
     cpu_teacher_rows=150_000,
     cpu_rule_rows=8_000,
+    gpu_widening=16,
 )
 
 MODELS = {
@@ -87,6 +90,7 @@ MODELS = {
         rate_after_teacher=0.5,
         cpu_teacher_rows=200_000,
         teacher_passes=1,
+        gpu_widening=8,
         reads_once=True,
     ),
     "tuned": Defaults(
@@ -109,6 +113,8 @@ MODELS = {
         cpu_rows=8_000,
         crowd_epochs=3,
         rule_loss_weight=0.25,
+        gpu_widening=8,
+        gpu_rows=5_000_000,
     ),
     "bilstm": Defaults("typing_model.models.recurrent:BiLstm", **_RECURRENT),  # type: ignore[arg-type]
     "attentive": Defaults("typing_model.models.recurrent:Attentive", **_RECURRENT),  # type: ignore[arg-type]
@@ -117,6 +123,8 @@ MODELS = {
         options=("backbone", "shortlist", "candidates", "template", "margin", "dependency_weight", "blend"),
         backbone="cross-encoder/nli-MiniLM2-L6-H768",
         learning_rate=8e-5,
+        gpu_widening=4,
+        gpu_rows=1_000_000,
         batch_size=8,
         weights={"crowd": 1},
         cpu_rows=8_000,

@@ -33,7 +33,7 @@ def test_each_mention_has_its_types_and_its_verdicts_on_the_list(tmp_path):
 
 def test_a_verdict_outside_the_list_is_refused_by_line(tmp_path):
     (tmp_path / "a.txt").write_text(BLOCK.replace("|doctor}", "|dentist}"))
-    with pytest.raises(UfetError, match="line 3.*dentist is not in"):
+    with pytest.raises(UfetError, match=r"line 3.*dentist is not in"):
         list(read_labelled(str(tmp_path / "a.txt")))
 
 

@@ -165,3 +165,14 @@ def test_written_and_teacher_rows_come_first_at_the_same_pace():
     first, second = make_plan(Settings("adapter"), LARGE | {"teacher": 9000, "written": 3000}, on_gpu=False)
     assert first.draws == {"teacher": 24, "written": 8} and first.steps == 375
     assert set(second.draws) == {"crowd", "written"}
+
+
+@pytest.mark.parametrize("model", ["compact", "adapter"])
+def test_gpus_take_larger_steps_over_a_bounded_amount_but_leave_a_small_stage_alone(model):
+    sizes = {"crowd": 2000, "teacher": 10**9}
+    on_cpu, on_one, on_four = (
+        make_plan(Settings(model), sizes, *where) for where in ([False], [True], [True, 4])
+    )
+    assert on_four[0].batch_size == 4 * on_one[0].batch_size >= 32 * on_cpu[0].batch_size
+    assert on_one[0].steps < 100_000 and on_one[0].rate_share > 1
+    assert on_four[1] == on_cpu[1]

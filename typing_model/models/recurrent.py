@@ -78,8 +78,9 @@ class BothWays(nn.Module):
         def flipped(values: Tensor) -> Tensor:
             return values.reshape(rows * width, -1).index_select(0, index).view(rows, width, -1)
 
-        # Unlike a matrix product, an LSTM cannot emulate bf16 on a CPU that lacks it.
-        with nullcontext() if has_bf16(inputs.device) else autocast(inputs.device, "fp32"):
+        # An LSTM cannot emulate bf16 on a CPU that lacks it, and on a GPU autocast would run it in fp16.
+        is_native = inputs.device.type == "cpu" and has_bf16(inputs.device)
+        with nullcontext() if is_native else autocast(inputs.device, "fp32"):
             return torch.cat([self.forwards(inputs)[0], flipped(self.backwards(flipped(inputs))[0])], dim=2)
 
 

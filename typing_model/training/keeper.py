@@ -24,6 +24,7 @@ from typing_model.training.plan import Stage
 from typing_model.training.trainer import Trainer
 
 _MOST_EVALUATIONS, _MOST_LOSS_LINES = 20, 100
+_SECONDS_BEFORE_AN_ESTIMATE = 60  # for a log, which has no progress bar
 _ROWS_TRAINED_A_DEV_ROW = 16  # between evaluations, which then take under a tenth of the time
 
 
@@ -49,7 +50,8 @@ class Keeper:
         stages = self.trainer.stages
         total = sum(stage.steps for stage in stages)
         evaluated = self._evaluation_steps(stages, total)
-        saved_at, losses = time.monotonic(), []
+        began = saved_at = time.monotonic()
+        first, losses, is_estimated = self.progress["step"], [], False
         with tqdm(total=total, initial=self.progress["step"], unit="step", disable=None) as bar:
             for result in self.trainer.steps(self.progress["step"]):
                 self.progress["step"] = result.step
@@ -62,6 +64,10 @@ class Keeper:
                         raise UfetError(f"the loss is {loss} at step {result.step}; lower --learning-rate")
                     self._log({"stage": result.stage.name, "loss": loss})
                     bar.set_postfix(loss=f"{loss:.2f}")
+                if not is_estimated and (spent := time.monotonic() - began) > _SECONDS_BEFORE_AN_ESTIMATE:
+                    minutes = spent * (total - result.step) / (result.step - first) / 60
+                    tqdm.write(f"About {math.ceil(minutes):,} more minutes at this pace", file=sys.stderr)
+                    is_estimated = True
                 if result.step in evaluated:
                     self._evaluate()
                 if time.monotonic() - saved_at >= checkpoint_seconds:

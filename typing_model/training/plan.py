@@ -10,6 +10,8 @@ RULE_GROUPS = ("head_word", "linking", "knowledge")
 WHOLE_GROUPS = ("teacher", "written")  # a model gave each of their rows all its types
 _CPU_PASSES = 5  # over a small corpus; a large one reaches the model's limit on rows first
 _PRETRAIN_BATCH_FACTOR = 2
+_LEAST_STEPS = 1000  # batches grow only while a stage keeps this many
+_MOST_SCALED = 9  # past three times its own rate, a pretrained model is apt to diverge
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Stage:
         return sum(self.draws.values())
 
 
-def make_plan(settings: Settings, sizes: dict[str, int], on_gpu: bool) -> list[Stage]:
+def make_plan(settings: Settings, sizes: dict[str, int], on_gpu: bool, processes: int = 1) -> list[Stage]:
     """An optional stage on distant rows alone, then the main one. `sizes` has each group's rows."""
     defaults = settings.defaults
     batch_size = settings.batch_size or (on_gpu and defaults.gpu_batch_size) or defaults.batch_size
@@ -40,7 +42,20 @@ def make_plan(settings: Settings, sizes: dict[str, int], on_gpu: bool) -> list[S
         first = settings.max_steps * sum(s.steps for s in stages[:-1]) // sum(s.steps for s in stages)
         shares = [first, settings.max_steps - first][-len(stages) :]
         stages = [replace(stage, steps=steps) for stage, steps in zip(stages, shares, strict=True)]
+    elif settings.batch_size is None:
+        most = processes * (defaults.gpu_widening if on_gpu else 1)
+        stages = [
+            _widened(stage, most, sizes, scales_rate=settings.learning_rate is None) for stage in stages
+        ]
     return [stage for stage in stages if stage.steps]
+
+
+def _widened(stage: Stage, most: int, sizes: dict[str, int], scales_rate: bool) -> Stage:
+    """The same rows in fewer, larger steps. Adam's best rate grows with the square root of the batch."""
+    times = max(1, min(most, stage.steps // _LEAST_STEPS))
+    draws = {group: min(rows * times, sizes[group]) for group, rows in stage.draws.items()}
+    rate_share = stage.rate_share * (min(times, _MOST_SCALED) ** 0.5 if scales_rate else 1)
+    return Stage(stage.name, math.ceil(stage.steps / times), draws, rate_share)
 
 
 def _draws(weights: dict[str, float], sizes: dict[str, int], batch_size: int) -> dict[str, int]:
@@ -73,7 +88,7 @@ def _pretraining(settings: Settings, sizes: dict[str, int], batch_size: int, on_
             return None  # rule rows are all there is, so they get the main stage's larger amount
         limit = defaults.cpu_teacher_rows if taught else defaults.cpu_rule_rows
         whole = round(sum(sizes[group] for group in draws) * (defaults.teacher_passes if taught else 1))
-        rows = whole if on_gpu and limit else min(whole, limit)
+        rows = min(whole, defaults.gpu_rows if on_gpu and limit else limit)
     return Stage("pretraining", math.ceil(rows / sum(draws.values())), draws) if rows and draws else None
 
 
@@ -93,8 +108,9 @@ def _main_stage(
         if leader == "crowd":
             passes *= 6  # a model trained from scratch on few rows alone
     rows = sizes[leader] * (passes if settings.epochs is None else settings.epochs)
-    if settings.epochs is None and not on_gpu:
-        rows = min(rows, defaults.cpu_rows * draws[leader] / max(batch_size, draws[leader]))
+    if settings.epochs is None:
+        limit = defaults.gpu_rows if on_gpu else defaults.cpu_rows
+        rows = min(rows, limit * draws[leader] / max(batch_size, draws[leader]))
     rate_share = defaults.rate_after_teacher if taught and leader == "crowd" else 1.0
     return Stage("main", math.ceil(rows / draws[leader]), draws, rate_share)
 

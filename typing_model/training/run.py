@@ -52,7 +52,7 @@ def train(
     sizes = {group: sum(shard.rows for shard in members) for group, members in groups.items()}
     with ExitStack() as stack:
         machine = stack.enter_context(closing(Machine.start(device, precision, workers)))
-        stages = make_plan(settings, sizes, on_gpu=machine.device.type != "cpu")
+        stages = make_plan(settings, sizes, machine.device.type != "cpu", machine.processes)
         record = _describe_run(manifest, settings, stages)
         confirm = stack.enter_context(lock_folder(out)) if machine.rank == 0 else None
         earlier = run_folder.same_run(out, record, settings.input_models(), overwrite)
