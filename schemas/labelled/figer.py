@@ -11,6 +11,7 @@ from google.protobuf.message import DecodeError
 from schemas import files
 from schemas.errors import UfetError
 from schemas.labelled.layouts import Sentence, token_sentence
+from schemas.labelled.offsets import RecordError
 from schemas.ontology import load_ontology
 
 
@@ -54,7 +55,9 @@ def messages(path: str) -> Iterator[tuple[str, Any]]:
 
 
 def message_sentence(message: Any, path: str, mapping: dict[str, str] | None) -> Sentence:
-    labels = [label.decode() for label in message.labels]
+    tokens, labels = (list(map(files.decode, field)) for field in (message.tokens, message.labels))
+    if files.has_bad_bytes("".join(tokens + labels)):
+        raise RecordError(files.NOT_UTF8)
     if mapping is not None:
         labels = [mapping.get(label, label) for label in labels]
     elif not all(map(load_ontology("figer").canonical, labels)):
@@ -62,6 +65,4 @@ def message_sentence(message: Any, path: str, mapping: dict[str, str] | None) ->
             f"{path}: its labels are Freebase types. Name FIGER's types.map with --freebase-map "
             "(`ufet fetch figer` gets it)."
         )
-    return token_sentence(
-        [token.decode() for token in message.tokens], [(message.start, message.end, labels)]
-    )
+    return token_sentence(tokens, [(message.start, message.end, labels)])

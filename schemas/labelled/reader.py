@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
-import webencodings
 import xxhash
 
 from schemas import files
@@ -112,7 +111,7 @@ def _open_layout(
         mapping = figer.read_freebase_map(freebase_map) if freebase_map else None if needs_labels else {}
         return figer.messages(path), partial(figer.message_sentence, path=path, mapping=mapping)
 
-    text = webencodings.decode(head, "utf-8")[0].replace("\r", "\n").strip()
+    text = files.glimpse(head).replace("\r", "\n").strip()
     keys = set(_JSON_KEY.findall(text.lower()))
     if any(needed <= keys for needed in _JSON_KEYS):
         if re.match(r"\[\s*\{", text):
