@@ -23,10 +23,8 @@ _OTHER_PAGES = (
     "|book|draft|timedtext|module|mos|wikt|wiktionary|commons|meta|mw|species|wikispecies|wikisource|wikiquote"
     "|wikibooks|wikinews|wikiversity|wikivoyage|voy|wikidata|foundation|wmf|doi|arxiv|simple"
 )
-# Language and project codes are written small or have no space after the colon, unlike "Oz: The Musical".
-_PREFIX = re.compile(
-    rf"(?i:(?:{_OTHER_PAGES})(?: talk)?) ?:|[a-z]{{1,3}}(?:-[a-z]{{2,9}}){{0,2}} ?:|[A-Z][a-z]?:(?! )"
-)
+# Language codes are written small, unlike "Re:Zero". One with a capital only names a page that no dump has.
+_PREFIX = re.compile(rf"(?i:(?:{_OTHER_PAGES})(?: talk)?) ?:|[a-z]{{1,3}}(?:-[a-z]{{2,9}}){{0,2}} ?:")
 _OWN_PREFIX = re.compile(r"(?:(?:en|w)? ?: ?)+", re.I)
 _ILLEGAL = re.compile(r"[<>\[\]{}|\x00-\x1f\ufffd]")
 _MAX_TITLE_LENGTH = 255

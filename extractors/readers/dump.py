@@ -109,13 +109,15 @@ def pages(unit: Unit) -> Iterator[Page | Broken]:
 
 def _place(xml: bytes) -> str:
     title = re.search(rb"<title>([^<]{1,300})", xml[:2000])
-    return f"page {title[1].decode(errors='replace')!r}" if title else "a page without a title"
+    return f"page {files.decode(title[1])!r}" if title else "a page without a title"
 
 
 def _page(xml: bytes, parser: etree.XMLParser) -> Page | Broken:
     try:
         page = etree.fromstring(xml, parser)
     except etree.XMLSyntaxError as error:
+        if files.has_bad_bytes(files.decode(xml)):
+            return Broken(_place(xml), files.NOT_UTF8)
         return Broken(_place(xml), f"not well-formed XML ({error.error_log[0].message[:200]})")
     fields = {child.tag: child for child in page}
     title, identifier, namespace = (

@@ -9,6 +9,8 @@ from extractors.readers.sentences import HOLE
 
 SOUND = "\x06"  # stands where a pronunciation was
 
+SYMBOL = HOLE + "\x07"  # a hole that held a formula, and so hides no noun
+
 Renderer = Callable[[list[str], dict[str, str]], str]  # from positional and named arguments
 
 # Notes, requests to editors and page settings: the sentence is whole without them.
@@ -36,7 +38,12 @@ _FIXED = {
 }
 _RANGE_WORDS = word_set("to and or by x × - – +/- to(-) and(-)")
 _UNITS = {"C": "°C", "F": "°F", "km2": "km²", "m2": "m²", "m3": "m³", "sqmi": "sq mi", "sqft": "sq ft",
-          "sqkm": "km²", "cuft": "cu ft", "acre": "acres"}  # fmt: skip
+          "sqkm": "km²", "cuft": "cu ft", "acre": "acres", "LT": "long tons", "ST": "short tons"}  # fmt: skip
+# Any other code is the template's own ("e6m3", "impgal"), and not what a reader sees.
+_UNITS |= {unit: unit for unit in word_set("""
+    mm cm m km in ft yd mi nmi mg g kg t oz lb ha acres km² m² °C °F K ml l L cc m/s ft/s km/h mph kn knots
+    W kW MW hp bhp ihp shp PS kN lbf psi kPa mbar AU ly
+""")}  # fmt: skip
 _MONTHS = ("January", "February", "March", "April", "May", "June", "July", "August", "September", "October",
            "November", "December")  # fmt: skip
 _NUMBER = re.compile(r"[-−+]?[\d.,+/]+")
@@ -53,7 +60,7 @@ def _convert(values: list[str], named: dict[str, str]) -> str:
     while len(rest) > 2 and rest[0] in _RANGE_WORDS:
         words += rest[0].removesuffix("(-)").replace("-", "to"), _grouped(rest[1])
         rest = rest[2:]
-    words.append(_UNITS.get(rest[0], rest[0]))
+    words.append(_UNITS[rest[0]])
     if rest[0] == "acre" and (named.get("adj") == "on" or values[0] == "1"):
         words[-1] = "acre"
     if len(rest) > 2 and _NUMBER.fullmatch(rest[1]) and rest[2] in ("in", "oz", "lb"):
@@ -119,6 +126,7 @@ _RENDERERS: dict[str, Renderer] = {
     ),
     "sic": lambda values, _: "".join(values[:2]),
     "chem": lambda values, _: "".join(values),
+    **dict.fromkeys(["sclass", "sclass2"], lambda values, _: f"{values[0]}-class {values[1]}"),
     "ship": lambda values, _: " ".join(values[:2]).strip(),
     **{prefix: _argument(0, f"{prefix.upper()} ") for prefix in _SHIP_PREFIXES},
 }
@@ -147,5 +155,5 @@ def render(name: str, values: list[str], named: dict[str, str]) -> str:
         return name.partition(":")[2].strip()
     try:
         return _RENDERERS.get(name, _argument(0))(values, named)
-    except IndexError, ValueError:  # arguments are missing, or are not what the template takes
+    except LookupError, ValueError:  # arguments are missing, or are not what the template takes
         return HOLE

@@ -98,7 +98,7 @@ def _without_elements(text: str) -> str:
         if name == "nowiki":
             kept.append(re.sub(r"[\[\]{}<>|'*#:;=]", lambda sign: f"&#{ord(sign[0])};", content))
         elif name not in _SILENT_ELEMENTS:
-            kept.append("\n\n" if name in _BLOCK_ELEMENTS else HOLE)
+            kept.append("\n\n" if name in _BLOCK_ELEMENTS else templates.SYMBOL)
     return "".join([*kept, text[done:]])
 
 

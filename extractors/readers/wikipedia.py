@@ -9,7 +9,9 @@ from extractors.readers import dump, trimming, wikitext
 from extractors.readers.anchors import MAX_SENTENCE_CHARACTERS, Anchors, unmarked
 from extractors.readers.dump import plan as plan
 from extractors.readers.sentences import BOLD, HOLE, has_final_stop, split_sentences
-from extractors.records import Article, Broken, Record, Redirect, Skipped, Unit
+from extractors.readers.templates import SYMBOL
+from extractors.records import Article, Broken, Link, Record, Redirect, Skipped, Unit
+from extractors.rules.definitions import GAP
 
 _REDIRECT = re.compile(r"\s*#REDIRECT\s*+:?\s*\[\[([^\[\]|]*)", re.I)
 _DISAMBIGUATION = re.compile(
@@ -38,7 +40,13 @@ _SPREAD_TITLE = re.compile(
     rf"[^{BOLD}]*{BOLD}[A-Z][^{BOLD}]*{BOLD} (?:is|was|are|were) [^{BOLD},;]* (?:in|for) (?:the |its )?"
     rf"(?={BOLD}[a-z][^{BOLD}]*{BOLD})"
 )
+_DEFINING_VERB = re.compile(r"\b(?:is|was|are|were|refers?|means|denotes)\b")
+_HIDDEN_WORD = re.compile(rf"(?<=[ -])(?!{SYMBOL}){HOLE}")
+_GAP_MARK = "\x08"
 _LEFTOVER = re.compile(r"[{}|]|\[\[|\]\]|://")
+_ITALICS = re.compile(r"''(?<!''')(?:''')?(?!')")
+_ITALIC_LINK = re.compile(r"\[\[(?<=''\[\[)(?:(?<!'''\[\[)|(?<='''''\[\[))([^\[\]|]++)")
+_ITALIC_ANCHOR = re.compile(r"\[\[([^\[\]|]++)\|[^\[\]|']*+''")
 _OPENING_PARAGRAPHS = 3
 
 
@@ -50,11 +58,14 @@ def read(unit: Unit, links: bool = True) -> Iterator[Record]:
         try:
             yield from _records(page, links)
         except trimming.NestingError as error:
-            yield Broken(f"page {page.title!r}", str(error))
+            yield Broken(_place(page), str(error))
+
+
+def _place(page: dump.Page) -> str:
+    return f"page {page.title!r}"
 
 
 def _records(page: dump.Page, links: bool) -> Iterator[Record]:
-    # "Re:Zero" looks like a page of another wiki, but the dump knows better.
     title = normalise_title(page.title) or (page.title if page.namespace == "0" else None)
     if page.namespace not in ("0", None) or not title:
         yield Skipped("other_namespace")
@@ -89,8 +100,25 @@ def _article(page: dump.Page, title: str, links: bool) -> Iterator[Record]:
             rendered += (wikitext.render(p, anchors) for p in trimming.paragraphs(body) if "[[" in p)
         for paragraph in rendered:
             anchors.collect(paragraph)
-        yield Article(page.id, title, page.revision, definition, subject, tuple(anchors.links))
+        yield Article(
+            page.id,
+            title,
+            page.revision,
+            definition,
+            subject,
+            tuple(_with_italics(anchors.links, page.text)),
+            _place(page),
+        )
         yield from anchors.skipped()
+
+
+def _with_italics(links: list[Link], markup: str) -> Iterable[Link]:
+    """Plain type says that a link is no title only on a page whose writers use italics."""
+    if not links or not _ITALICS.search(markup):
+        return links
+    written = {*_ITALIC_LINK.findall(markup), *_ITALIC_ANCHOR.findall(markup)}
+    italic = set(map(normalise_title, written))
+    return (Link(*link[:5], is_italic=link.target in italic) for link in links)
 
 
 def _definition(paragraphs: Iterable[str], title: str) -> tuple[str, tuple[int, int] | None]:
@@ -98,6 +126,7 @@ def _definition(paragraphs: Iterable[str], title: str) -> tuple[str, tuple[int, 
     sentences = (next(split_sentences(paragraph), "") for paragraph in paragraphs)
     plain = ""
     for sentence in islice(filter(_is_readable, sentences), _OPENING_PARAGRAPHS):
+        sentence = _with_gaps(sentence)
         if nameless := _NAMELESS.match(sentence):  # a template that is not rendered gave the name
             sentence = f"{BOLD}{entity_name(title)}{BOLD} {sentence[nameless.end() :]}"
         if sentence.count(BOLD) >= 2:
@@ -105,6 +134,13 @@ def _definition(paragraphs: Iterable[str], title: str) -> tuple[str, tuple[int, 
         if not plain and has_final_stop(sentence):
             plain = sentence
     return _with_subject(plain)
+
+
+def _with_gaps(sentence: str) -> str:
+    """After the verb, a hole that stands as a word may have been the noun that defines."""
+    verb = _DEFINING_VERB.search(sentence)
+    at = verb.end() if verb else len(sentence)
+    return (sentence[:at] + _HIDDEN_WORD.sub(_GAP_MARK, sentence[at:])).replace(SYMBOL, HOLE)
 
 
 def _is_readable(sentence: str) -> bool:
@@ -118,7 +154,7 @@ def _is_readable(sentence: str) -> bool:
 
 
 def _with_subject(sentence: str) -> tuple[str, tuple[int, int] | None]:
-    sentence = _REMNANT.sub("", sentence)
+    sentence = _REMNANT.sub("", sentence).replace(_GAP_MARK, GAP)
     if spread := _SPREAD_TITLE.match(sentence):
         sentence = spread[0].replace(BOLD, "") + sentence[spread.end() :]
     parts = [unmarked(part) for part in sentence.split(BOLD, 2)]

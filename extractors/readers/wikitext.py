@@ -23,6 +23,7 @@ _PLAIN_LINK = re.compile(r"\[\[[^\[\]{}]*\]\]")
 _BRACKETED_ADDRESS = re.compile(rf"\[\[(?=//|\w++:)(?=//|(?i:{'|'.join(URI_SCHEMES)}):)")
 _BRACKET = re.compile(r"[\[\]{}]")
 _QUOTES = re.compile(r"'''*")
+_POSSESSIVE = re.compile(r"(?<=\S)'''(?:s\b| )")
 _UNSEEN = re.compile(f"[{prose.UNSEEN}]")  # XML cannot hold the control codes that serve as marks
 _TRAIL = re.compile(rf"{END}([a-z]+)")
 _ASIDE = re.compile(r"\(((?:[^()]++|\([^()]*+\))*+)\)")
@@ -51,7 +52,7 @@ def _render_piece(piece: str, anchors: Anchors) -> str:
     if len(piece) > _LONGEST_PIECE:
         return HOLE
     _check_nesting(piece)
-    piece = _BRACKETED_ADDRESS.sub(HOLE + "[", _QUOTES.sub(_style_mark, piece))
+    piece = _BRACKETED_ADDRESS.sub(HOLE + "[", _QUOTES.sub(_Styles().mark, piece))
     stream = iter(_Tokenizer().tokenize(piece, 0, True))
     text, unexpected = _run(stream, anchors)
     return text + HOLE if unexpected else text
@@ -68,12 +69,20 @@ def _check_nesting(piece: str) -> None:
             raise NestingError
 
 
-def _style_mark(quotes: re.Match[str]) -> str:
+class _Styles:
     """Italics vanish. In "''Time'''s" the third quote is an apostrophe, not bold type."""
-    length, text = len(quotes[0]), quotes.string
-    if length == 3 and text.startswith("s ", quotes.end()) and text.count("'''") % 2:
-        return "'"
-    return {2: "", 4: "'" + BOLD}.get(length, BOLD)
+
+    is_italic = is_bold = False
+
+    def mark(self, quotes: re.Match[str]) -> str:
+        length = len(quotes[0])
+        is_possessive = length == 3 and not self.is_bold and _POSSESSIVE.match(quotes.string, quotes.start())
+        if length == 2 or (is_possessive and self.is_italic):
+            self.is_italic = not self.is_italic
+            return "'" * (length - 2)
+        self.is_italic ^= length >= 5
+        self.is_bold = not self.is_bold
+        return "'" + BOLD if length == 4 else BOLD
 
 
 def _spoken_aside(aside: re.Match[str]) -> str:

@@ -10,12 +10,17 @@ from extractors.rules.predicates import type_nouns
 from extractors.rules.sentence import FINITE_VERBS, Sentence
 from extractors.tree import Parser, Tree
 
+GAP = "[…]"  # in a definition, where a template held words that cannot be rendered
 MAX_CHARACTERS = 2000  # a defining verb stands well before this
 _NAME = "Alex"  # stands for the subject, whose real name may look like any part of speech
+_UNKNOWN = "something"  # stands for words that a template hid: a noun to the parser, but no type
 _MARK = "\ue000"
 _BRACKETS = re.compile(r"\([^()]*\)")
 _STRAY_MARKS = re.compile(r'[\[\]"“”]|\)')
 _SPACE_BEFORE_MARK = re.compile(r" (?=[,.;:]|'s\b)")
+_CLASS_NAME = re.compile(
+    r"(?: [A-Z]\S*+(?: of)?){0,3} [A-Z]\S*-class "
+)  # "a Duke of York-class cruiser" is no duke
 _WORDS = re.compile(r"\w{3,}")
 
 _RELATIVE_TAGS = word_set("WDT WP WP$ WRB")
@@ -66,6 +71,7 @@ def _simplify(article: Article) -> tuple[str, int | None]:
         text = f"{text[:start]} {_MARK} {text[end:]}"
     for _ in range(4):  # brackets nest
         text = _BRACKETS.sub(" ", text)
+    text = (_CLASS_NAME.sub(" ", text) if "-class " in text else text).replace(GAP, _UNKNOWN)
     text = _SPACE_BEFORE_MARK.sub("", " ".join(_STRAY_MARKS.sub("", text).split()))
     return text.replace(_MARK, _NAME), text.index(_MARK) if _MARK in text else None
 
@@ -86,6 +92,8 @@ def read_definition(tree: Tree, name: int | None = None, title: str = "") -> Def
     for word, tag in enumerate(tree.tags):  # taggers take rare nouns for names
         if tag == "NNP" and tree.words[word].islower() and tree.words[word].isascii():
             sentence.tags[word] = "NN"
+    if name is not None and (participle := _mistagged_participle(sentence, name)):
+        sentence.tags[participle] = "VBN"
     doubt = "no_copula"
     nouns: list[int] = []
     for verb, opens_sentence in _main_verbs(sentence, name):
@@ -100,8 +108,25 @@ def read_definition(tree: Tree, name: int | None = None, title: str = "") -> Def
             break
     if name is not None and doubt != "other_subject":
         nouns += _appositives(sentence, name)
-    types = list(dict.fromkeys(type_name for noun in nouns for type_name in type_names(sentence, noun)))
+    types = list(
+        dict.fromkeys(
+            type_name for noun in nouns for type_name in type_names(sentence, noun, is_literal=True)
+        )
+    )
     return Definition(types, None if types else doubt)
+
+
+def _mistagged_participle(sentence: Sentence, name: int) -> int | None:
+    """The word that opens an aside and was taken for the main verb: "X also spelt as Y is a town"."""
+    lower, tags = sentence.lower, sentence.tags
+    verb = name + 1
+    while tags[verb] in ("RB", ","):
+        verb += 1
+    if verb == name + 1 or tags[verb] not in ("VBP", "VBD") or sentence.lemmas[verb] in ("be", "have"):
+        return None
+    copula = next((word for word in range(verb, len(lower)) if lower[word] in _BE), None)
+    ends_in_a_name = copula is not None and not sentence.tree.words[copula - 1].islower()
+    return verb if ends_in_a_name and lower[verb] not in _DEFINED - {"known"} else None
 
 
 def _main_verbs(sentence: Sentence, name: int | None) -> Iterator[tuple[int, bool]]:

@@ -40,7 +40,7 @@ def find_mentions(tree: Tree) -> list[Mention]:
             elif labels[word] == "ROOT":  # a heading or a signature, with no context to type it by
                 doubt = "fragment"
             doubt = doubt or span_doubt(sentence, word, first, last)
-        mentions.append(
-            Mention(*sentence.offsets(first, last), *sentence.offsets(head, head), kind, candidates, doubt)
-        )
+        whole = sentence.hyphenated(head)
+        head_span = sentence.offsets(*(whole if first <= whole[0] and whole[1] <= last else (head, head)))
+        mentions.append(Mention(*sentence.offsets(first, last), *head_span, kind, candidates, doubt))
     return mentions

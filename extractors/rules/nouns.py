@@ -1,6 +1,6 @@
 """From a head noun to the names of its types."""
 
-import re
+import unicodedata
 
 from extractors.rules.sentence import NOUNS, Sentence
 
@@ -49,17 +49,49 @@ _POSTMODIFIED_HEADS = frozenset(name.partition("_")[0] for name in _POSTMODIFIED
 # Adjectives that point or count, and so make no type.
 _POINTING = word_set("""
     other own same such many much few several last next first second third only whole entire certain
-    various different former recent previous current particular new
+    various different former recent previous current particular new something
 """)
-_PREFIXES = word_set("co ex vice sub re semi mini super micro e")
-_NEGATING_PREFIXES = word_set("non anti pro pseudo")
+# These leave a noun what it is: a co-founder is a founder.
+_PREFIXES = word_set("co ex vice sub re semi mini super micro half step self")
+_AGENT_ENDINGS = ("er", "or", "ist", "ian")
+_PARTICLES = word_set("up down in on off out over under by at to of for with through about along away de")
+# A tagger takes these for nouns where a word was cut, or is only quoted.
+_NO_NOUNS = (
+    _PARTICLES
+    | (_PREFIXES - {"ex", "vice", "sub", "half", "step", "self"})
+    | word_set("non anti pre pseudo un th st nd rd ish ness the and or but if so no not do")
+)
+# Adjectives that follow their noun. Those of the pairs are nouns elsewhere: an army general.
+_POSTPOSED = word_set("elect designate emeritus emerita apparent presumptive errant martial plenipotentiary")
+_POSTPOSED_PAIRS = {
+    "general": word_set("""
+        attorney secretary surgeon solicitor inspector governor director auditor consul postmaster comptroller
+        prosecutor procurator adjutant advocate paymaster quartermaster registrar vicar commissioner consulate
+    """),
+    "laureate": word_set("poet"),
+    "major": word_set("sergeant"),
+    "public": word_set("notary"),
+    "politic": word_set("body"),
+    "royal": word_set("princess astronomer battle"),
+}
+_AFTER_A_NOUN = _POSTPOSED.union(_POSTPOSED_PAIRS)
 _MODIFIER_TAGS = word_set("NN NNS NNP NNPS JJ VBG VBN")
 _MODIFIER_LABELS = word_set("compound amod nmod")
-_is_word = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*").fullmatch
 
 
 def is_word(form: str) -> bool:
-    return len(form) > 1 and (form.isalpha() or _is_word(form) is not None)
+    """Letters, and hyphens between them. Raised letters and ligatures are print's, not the word's."""
+    is_spelt = form.isalpha() or all(map(str.isalpha, form.split("-")))
+    return len(form) > 1 and is_spelt and (form.isascii() or unicodedata.is_normalized("NFKC", form))
+
+
+def is_noun_word(sentence: Sentence, noun: int) -> bool:
+    """Whether the word, with all that hyphens join to it, could name a type."""
+    first, last = sentence.hyphenated(noun)
+    if first < last:
+        return is_word("".join(sentence.lower[first : last + 1]))
+    form = sentence.lower[noun]
+    return is_word(form) and form not in _NO_NOUNS and sentence.lemmas[noun] not in _PARTICLES
 
 
 def singular(sentence: Sentence, noun: int) -> str:
@@ -73,16 +105,65 @@ def singular(sentence: Sentence, noun: int) -> str:
     return sentence.lemmas[noun]
 
 
-def type_names(sentence: Sentence, noun: int) -> tuple[str, ...]:
-    """The singular noun, then its compounds of two and three words: card, graphics_card."""
+def _follows_its_noun(sentence: Sentence, noun: int, adjective: int) -> bool:
+    form = singular(sentence, adjective)
+    if form in _POSTPOSED_PAIRS:
+        return singular(sentence, noun) in _POSTPOSED_PAIRS[form]
+    return form in _POSTPOSED and sentence.tags[noun] in NOUNS
+
+
+def head_first_end(sentence: Sentence, noun: int) -> int:
+    """The last piece of a hyphenated word that the noun opens and heads ("passer-by"), or else the noun."""
+    if sentence.lower[noun + 1] != "-":
+        return noun
+    first, last = sentence.hyphenated(noun)
+    if first < noun or last == noun:
+        return noun
+    return last if sentence.lower[noun + 2] in _PARTICLES or _follows_its_noun(sentence, noun, last) else noun
+
+
+def _head_first_names(sentence: Sentence, noun: int, adjective: int) -> tuple[str, ...]:
+    head = singular(sentence, noun)
+    return head, f"{head}_{singular(sentence, adjective)}"
+
+
+def _hyphenated_names(
+    sentence: Sentence, noun: int, first: int, last: int, is_literal: bool
+) -> tuple[str, ...]:
+    """The whole word. A piece is seldom a type of it: a runner-up is no up, and a cease-fire no fire."""
+    lower = sentence.lower
+    pieces = lower[first : last + 1 : 2]
+    if len(pieces) == 2 and _follows_its_noun(sentence, first, last):
+        return _head_first_names(sentence, first, last)
+    if noun == last:
+        pieces[-1] = singular(sentence, last)
+    if noun == first or not _PARTICLES.isdisjoint(pieces[1:]):  # "passers-by", "mothers-in-law"
+        pieces[0] = singular(sentence, first)
+    whole = "_".join(pieces)
+    if noun < last or len(pieces[-1]) < 3 or not _NO_NOUNS.isdisjoint([pieces[-1], *pieces[1:-1]]):
+        return (whole,)
+    is_prefixed = len(pieces[-2]) == 1 or pieces[-2] in _PREFIXES
+    is_both = all(piece.endswith(_AGENT_ENDINGS) for piece in pieces)  # "singer-songwriter"
+    is_plain = is_literal and sentence.tags[last - 2] in NOUNS and pieces[-2] not in _NO_NOUNS
+    return (pieces[-1], whole) if is_prefixed or is_both or is_plain else (whole,)
+
+
+def type_names(sentence: Sentence, noun: int, is_literal: bool = False) -> tuple[str, ...]:
+    """The singular noun, then its compounds of two and three words: card, graphics_card.
+
+    A definition's words are literal, so there a violin-maker is a maker.
+    """
     lower, tags = sentence.lower, sentence.tags
+    first, last = sentence.hyphenated(noun)
+    if first < last:
+        return _hyphenated_names(sentence, noun, first, last, is_literal)
     name = singular(sentence, noun).replace("-", "_")
     names = [name]
-    if lower[noun - 1] == "-" and tags[noun - 1] == "HYPH" and noun > 1:
-        # A co-founder is a founder, but a high-rise is no rise and non-fiction no fiction.
-        before = lower[noun - 2]
-        if before in _NEGATING_PREFIXES or (tags[noun - 2] not in NOUNS and before not in _PREFIXES):
-            return (f"{before}_{name}",)
+    if name in _AFTER_A_NOUN and _follows_its_noun(sentence, noun - 1, noun):
+        return _head_first_names(sentence, noun - 1, noun)
+    is_modified = lower[noun + 1] in _AFTER_A_NOUN and sentence.heads[noun + 1] == noun
+    if is_modified and _follows_its_noun(sentence, noun, noun + 1):
+        return _head_first_names(sentence, noun, noun + 1)
     if (
         name in _POSTMODIFIED_HEADS
         and (longer := "_".join([name, *lower[noun + 1 : noun + 3]])) in _POSTMODIFIED
@@ -90,6 +171,8 @@ def type_names(sentence: Sentence, noun: int) -> tuple[str, ...]:
         return (longer,)
     if (pair := f"{lower[noun - 1]}_{name}") in _OPAQUE and tags[noun] not in NOUNS:
         return (pair,)  # no tree helps where "running back" was read as a verb and an adverb
+    if tags[noun + 1] in ("RB", "RP") and (pair := f"{name}_{lower[noun + 1]}") in _OPAQUE:
+        return (pair,)
     word, first = noun, sentence.first[noun]
     for _ in range(2):
         word -= 2 if lower[word - 1] == "-" else 1

@@ -1,6 +1,6 @@
 """The nouns that give types in the phrase after a defining verb."""
 
-from extractors.rules.nouns import is_word, word_set
+from extractors.rules.nouns import is_noun_word, word_set
 from extractors.rules.reference import KINDS, PARTS, QUANTITIES
 from extractors.rules.sentence import COMMON_NOUNS, NOUNS, Sentence
 
@@ -15,8 +15,8 @@ _AFTER_A_PHRASE = word_set(", . WDT WP CC VBN VBG")
 _POSTPOSED = word_set("""
     capable typical characteristic representative independent full free devoid aware worthy north south east
     west popular compatible consistent synonymous distinct different separate available responsible native
+    critical
 """)
-_AFTER_THEIR_NOUN = word_set("emeritus emerita laureate general elect")
 
 # What "X of Y" is, by X.
 _PICKS_ONE = word_set("one any each either some several first second third last former latter")
@@ -41,7 +41,10 @@ _DESCRIBES = word_set(
     "describe describing describes denote denoting denotes designate meaning means encompasses covering"
 )
 _ABOUT_THE_NAME = word_set("abbreviation acronym contraction portmanteau initialism spelling diminutive")
-_NO_TYPE = word_set("one thing something anything someone home today north south east west") | _ABOUT_THE_NAME
+_NO_TYPE = (
+    word_set("one thing something anything someone home today north south east west first second")
+    | _ABOUT_THE_NAME
+)
 # Before "and" these modify a later noun: "a film and television actor".
 _FIELDS = word_set("""
     film television radio stage screen theatre theater voice fiction fantasy horror science rock pop jazz
@@ -103,6 +106,12 @@ def _head_from(sentence: Sentence, start: int) -> int | None:
     if lower[head] in _SPORTS and (position := _position_after(sentence, head)):
         return position
     # Parsers cut long runs of nouns short.
+    end = sentence.hyphenated(head)[1]
+    is_measure = head > start and (tags[head - 1] == "CD" or lower[head] == "century")
+    if is_measure or (end > head and tags[end] not in NOUNS):  # "a 7 km long river", "a coal-fired plant"
+        head = _last_noun_of_run(sentence, end + 1) or head
+    if tags[head + 1] == "POS":  # "a women's rights activist"
+        head = _last_noun_of_run(sentence, head + 2) or head
     if _is_inside_a_compound(sentence, head + 1):
         head += 1
     while tags[head + 1] in COMMON_NOUNS or (lower[head + 1] == "-" and tags[head + 2] in COMMON_NOUNS):
@@ -114,7 +123,7 @@ def _head_from(sentence: Sentence, start: int) -> int | None:
     )
     if tags[head] in NOUNS and tags[head + 1] in _MISTAGGED and closes and lower[head + 1] not in _POSTPOSED:
         head += 1
-    return head - 1 if lower[head] in _AFTER_THEIR_NOUN and tags[head - 1] in NOUNS else head
+    return head
 
 
 def _position_after(sentence: Sentence, sport: int) -> int | None:
@@ -252,7 +261,7 @@ def _modifies_a_conjunct(sentence: Sentence, word: int, others: list[int]) -> bo
 
 def _is_type(sentence: Sentence, word: int, is_noun: bool) -> bool:
     lower, tag = sentence.lower, sentence.tags[word]
-    if not is_word(lower[word]) or sentence.lemmas[word] in _NO_TYPE:
+    if not is_noun_word(sentence, word) or sentence.lemmas[word] in _NO_TYPE:
         return False
     if tag in COMMON_NOUNS or _is_position(sentence, word):
         return True
@@ -265,6 +274,6 @@ def _is_type(sentence: Sentence, word: int, is_noun: bool) -> bool:
             sentence.tree.words[word - 1].istitle() or sentence.tags[word - 1] == "JJ"
         )
         return lower[first] in ("a", "an") or lower[word + 1] == "of" or is_described
-    if tag not in _MISTAGGED and tag != "VBG":
+    if (tag not in _MISTAGGED and tag != "VBG") or lower[word - 1] in ("most", "more"):
         return False
     return sentence.tags[word - 1] in NOUNS or (lower[first] in _ARTICLES and first < word)

@@ -1,6 +1,6 @@
 """What a phrase refers to: the thing its head names, the thing after "of", or nothing."""
 
-from extractors.rules.nouns import AMBIGUOUS_PLURALS, is_word, word_set
+from extractors.rules.nouns import AMBIGUOUS_PLURALS, is_noun_word, word_set
 from extractors.rules.sentence import COMMON_NOUNS, Sentence
 
 # "A species of bird" is a bird, and "a number of stories" are stories.
@@ -145,7 +145,7 @@ def noun_doubt(sentence: Sentence, noun: int) -> str | None:
     """Why the noun is no type of its phrase."""
     lower = sentence.lower
     form, lemma = lower[noun], sentence.lemmas[noun]
-    if not is_word(form):
+    if not is_noun_word(sentence, noun):
         return "not_a_word"
     if lemma in _EMPTY:
         return "non_referring"

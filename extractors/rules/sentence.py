@@ -8,6 +8,7 @@ from extractors.tree import Tree
 COMMON_NOUNS = frozenset({"NN", "NNS"})
 NOUNS = COMMON_NOUNS | {"NNP", "NNPS"}
 FINITE_VERBS = frozenset({"VBZ", "VBP", "VBD", "MD"})
+_MOST_PIECES = 16
 
 
 class Sentence:
@@ -50,6 +51,20 @@ class Sentence:
     def object_of(self, word: int, prepositions: Container[str] = ("of",)) -> int | None:
         """The head of X in "`word` of X". Parsers hang the preposition in many places, so go by order."""
         return self.child(word + 1, ("pobj",)) if self.lower[word + 1] in prepositions else None
+
+    def hyphenated(self, word: int) -> tuple[int, int]:
+        """The first and last piece of the written word that `word` is a piece of: "mother-in-law"."""
+        lower = self.lower
+        first = last = word
+        while lower[first - 1] == "-" and word - first < _MOST_PIECES and self._joins(first - 1):
+            first -= 2
+        while lower[last + 1] == "-" and last - word < _MOST_PIECES and self._joins(last + 1):
+            last += 2
+        return first, last
+
+    def _joins(self, hyphen: int) -> bool:
+        at, text = self.tree.starts[hyphen], self.tree.text
+        return at > 0 and text[at - 1].isalnum() and text[at + 1 : at + 2].isalnum()
 
     def offsets(self, first: int, last: int) -> tuple[int, int]:
         tree = self.tree

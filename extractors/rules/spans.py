@@ -3,7 +3,9 @@
 A doubtful phrase is never clipped to a safe one: a mention is the whole phrase or it is not used.
 """
 
-from extractors.rules.nouns import word_set
+import re
+
+from extractors.rules.nouns import head_first_end, word_set
 from extractors.rules.sentence import COMMON_NOUNS, FINITE_VERBS, NOUNS, Sentence
 
 MAX_TOKENS = 40
@@ -19,9 +21,11 @@ _OPENS_A_PHRASE = word_set("DT PRP$ PDT WP$")
 _WOULD_BE_A_MODIFIER = NOUNS | word_set("JJ DT CD PRP$ POS -RRB-")
 _PAIRS = (("``", "''", '"”'), ("-LRB-", "-RRB-", ")]"))
 _PAIRED = word_set("`` '' -LRB- -RRB-")
-_FLOATING_ENDS = word_set("JJ RB RP")
+_FLOATING_ENDS = word_set("JJ RB RP DT")
 _DAYS = word_set("today tonight yesterday tomorrow")
 _TIMES = _DAYS | word_set("day night morning afternoon evening week weekend month year decade century")
+_IN_A_WORD = re.compile(r"(?<=\w)-?\w|(?<=\w-)\w")
+_DASH = re.compile(r"[-–](?:-|(?<=\D .)(?= )|(?<=[a-z]–)(?=[a-z]))|[—―]")
 _CAUSATIVES = word_set("have get keep want need see find")
 # These seldom modify a verb.
 _OF_NOUNS = word_set("of about between against per toward towards regarding")
@@ -58,6 +62,8 @@ def bounds(sentence: Sentence, head: int) -> tuple[int, int]:
             last = sentence.last[child]
         elif label != "punct" or tags[child] in _ASIDES:
             break
+    if tags[head + 1] == "HYPH":
+        last = max(last, head_first_end(sentence, head))
     if first == last or last - first >= MAX_TOKENS:
         return first, last
     while last > head and tags[last] in _NO_ENDING:
@@ -93,8 +99,8 @@ def span_doubt(sentence: Sentence, head: int, first: int, last: int) -> str | No
     label = sentence.labels[head]
     if label not in _ROLES or (label == "npadvmod" and _is_stray(sentence, head, first, last)):
         return "fragment"
-    if tags[first - 1] == "HYPH" or tags[last + 1] == "HYPH":
-        return "broken_span"
+    if doubt := _doubt_in_print(sentence, head, first, last):
+        return doubt
     if tags[head + 1] in COMMON_NOUNS and sentence.lower[head + 1] not in _DAYS:
         return "broken_span"
     is_date = label == "npadvmod" and sentence.lemmas[head] in _TIMES  # "the war [last year]"
@@ -109,10 +115,25 @@ def span_doubt(sentence: Sentence, head: int, first: int, last: int) -> str | No
         return "broken_span"
     if first < head and _starts_oddly(sentence, head, first):
         return "unsure_start"
-    if last > head and (
-        _ends_oddly(sentence, head, last) or _may_attach_elsewhere(sentence, head, first, last)
+    if (
+        last > head
+        and last != head_first_end(sentence, head)
+        and (_ends_oddly(sentence, head, last) or _may_attach_elsewhere(sentence, head, first, last))
     ):
         return "unsure_attachment"
+    return None
+
+
+def _doubt_in_print(sentence: Sentence, head: int, first: int, last: int) -> str | None:
+    """Whether it cuts a word or spans a dash. Tokens and tags cannot say: "fox,--a" may be one noun."""
+    text = sentence.tree.text
+    start, end = sentence.offsets(first, last)
+    if (start and text[start - 1] != " " and _IN_A_WORD.match(text, start)) or (
+        text[end : end + 1] not in " ,." and _IN_A_WORD.match(text, end)
+    ):
+        return "broken_span"
+    if first < last and (dash := _DASH.search(text, start, end)):
+        return "broken_span" if dash.start() < sentence.tree.starts[head] else "unsure_attachment"
     return None
 
 
@@ -154,8 +175,8 @@ def _starts_oddly(sentence: Sentence, head: int, first: int) -> bool:
         return True
     if "DT" in before[1:] and before[0] not in ("PDT", "RB", "DT") and "HYPH" not in before:
         return True
-    if before[-1] == "HYPH" and sentence.tags[head - 2] not in NOUNS:  # "a take-over", "pro-life"
-        return True
+    if before[-1] == "HYPH" and sentence.tags[head] == "NN" and sentence.tags[head - 2] not in NOUNS:
+        return True  # it may be an adjective: "pro-life"
     if before[0] == "RB" and sentence.labels[head] == "npadvmod":  # "twice that year"
         return True
     is_root = sentence.labels[head] == "ROOT"
@@ -166,7 +187,7 @@ def _starts_oddly(sentence: Sentence, head: int, first: int) -> bool:
         return True
     if before[0] == "VBN" and sentence.tags[first - 1] != "IN":
         return True
-    return "," in before or ("HYPH" in before and before[0] in ("CD", "NN", "NNS"))
+    return "," in before or ("HYPH" in before and before[0] == "CD")
 
 
 def _ends_oddly(sentence: Sentence, head: int, last: int) -> bool:
@@ -210,7 +231,7 @@ def _may_attach_elsewhere(sentence: Sentence, head: int, first: int, last: int) 
         and sentence.lemmas[word - 1] not in _GOVERNED.get(lower[word], ())
     ]
     is_bare = tags[first] not in _OPENS_A_PHRASE
-    if any(_may_be_the_verbs(sentence, head, child, child in free, is_bare) for child in modifiers):
+    if first and any(_may_be_the_verbs(sentence, head, word, word in free, is_bare) for word in modifiers):
         return True
     if tags[last] in COMMON_NOUNS and sentence.child(head, ("conj",)) is not None:
         return True  # "the treatment of workers and children"

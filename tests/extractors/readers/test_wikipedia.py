@@ -58,6 +58,11 @@ def test_what_stands_before_the_definition_is_passed_over(records, before, links
         ("'''Foo''' is a {{convert|1200|km|mi|adj=on}} river.", "Foo is a 1,200 km river."),
         ("'''Foo''' ({{birth date|1950|3|07}}) is a poet.", "Foo (7 March 1950) is a poet."),
         ("'''Foo''' [fu], {{unknown}}, is a poet.", "Foo, is a poet."),
+        ("'''Foo''' was a steam {{unknown|tug}}, built in Hull.", "Foo was a steam […], built in Hull."),
+        ("'''Foo''' is a canal{{unknown}} in Kent.", "Foo is a canal in Kent."),
+        ("'''Foo''' is a set <math>S</math> of points.", "Foo is a set of points."),
+        ("'''Foo''' is a {{convert|2|e6m3}} lake.", "Foo is a […] lake."),
+        ("'''Foo''' was the ''Tern'''s and the ''Gull'''s port.", "Foo was the Tern's and the Gull's port."),
         ("{{Unknown name|Foo}} is an asteroid.", "Foo is an asteroid."),
         ("'''''Foo! Bar''''' is a film by J. R. Smith Jr. of St. Louis. It won.", None),
         ("'''Foo Inc.''' is a firm in the U.S. It sells hats.", "Foo Inc. is a firm in the U.S."),
@@ -154,6 +159,7 @@ MARKUP = (
 )
 PIECES = [
     *MARKUP.split(),
+    *("{{convert|", "<math>x</math>", "<nowiki>", "</nowiki>", "[[File:", " {{x}}", "\n{|", "\n|}"),
     " ",
     "\n",
     ". ",
@@ -184,5 +190,17 @@ def test_addresses_in_double_brackets_do_not_stall_the_tokenizer(records):
     assert anchors(article) == [("Oslo", "Oslo")]
 
 
+@pytest.mark.parametrize(
+    ("wikitext", "expected"),
+    [
+        ("He made ''[[rome]]'' and [[Tern|the ''Tern'']] in '''[[Oslo]]'''.", [True, True, False]),
+        ("He was born in [[Oslo]].", [None]),
+    ],
+)
+def test_links_know_their_italics_where_the_page_has_any(records, wikitext, expected):
+    assert [link.is_italic for link in records(wikitext)[0].links] == expected
+
+
 def test_a_title_with_a_colon_is_still_an_article(records):
     assert records("It is a novel.", "Re:Foo")[0].title == "Re:Foo"
+    assert anchors(records("She drew [[Re:Foo]] in a year.")[0]) == [("Re:Foo", "Re:Foo")]

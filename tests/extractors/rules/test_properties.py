@@ -48,10 +48,8 @@ def check_mentions(tree):
     for mention in mentions:
         assert 0 <= mention.start <= mention.head_start < mention.head_end <= mention.end <= len(tree.text)
         assert mention.start in tree.starts and mention.end in ends
-        assert (
-            tree.text[mention.head_start : mention.head_end]
-            == tree.words[tree.starts.index(mention.head_start)]
-        )
+        assert mention.head_start in tree.starts and mention.head_end in ends
+        assert len(tree.text[mention.head_start : mention.head_end].split()) <= 1
         assert mention.kind in MENTION_KINDS and bool(mention.candidates) == (mention.kind == "nominal")
         assert mention.doubt is None or mention.doubt in DOUBTS
     return len(mentions)

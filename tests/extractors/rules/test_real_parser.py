@@ -1,5 +1,7 @@
 """The rules over the default parser, on model-written sentences."""
 
+import re
+
 import pytest
 
 from extractors.records import Article
@@ -37,6 +39,14 @@ def article(marked, title=""):
         ("They got a flood of complaints.", "a flood of complaints", ("complaint",)),
         ("He left the office today.", "the office", ("office",)),
         ("He runs a non-profit school.", "a non-profit school", ("school", "non_profit_school")),
+        ("The runners-up got a medal.", "The runners-up", ("runner_up",)),
+        ("A passer-by saw it.", "A passer-by", ("passer_by",)),
+        ("They met his brother-in-law.", "his brother-in-law", ("brother_in_law",)),
+        ("The cease-fire held.", "The cease-fire", ("cease_fire",)),
+        ("She lost her self-esteem.", "her self-esteem", ("esteem", "self_esteem")),
+        ("The surgeon general resigned.", "The surgeon general", ("surgeon", "surgeon_general")),
+        ("The army general resigned.", "The army general", ("general", "army_general")),
+        ("They met the poet laureate.", "the poet laureate", ("poet", "poet_laureate")),
     ],
 )
 def test_a_phrase_is_typed_by_its_head(real_parser, text, phrase, candidates):
@@ -65,6 +75,24 @@ def test_a_phrase_is_typed_by_its_head(real_parser, text, phrase, candidates):
 )
 def test_doubts(real_parser, text, phrase, doubt):
     assert mentions(real_parser, text)[phrase].doubt == doubt
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The boy saw an owl,--a bird with a mouse,--in the barn.",
+        "It led to the fatal shooting--12 bullets in all.",
+        "They lost the letter² and the ﬁle.",
+        "Life has its ups and downs.",
+        "They hope to re-examine the case, and to cross-check it.",
+    ],
+)
+def test_no_type_is_a_piece_of_a_word_and_no_mention_spans_a_dash(real_parser, text):
+    for phrase, mention in mentions(real_parser, text).items():
+        if not mention.doubt:
+            assert "--" not in phrase
+            assert all(re.fullmatch("[a-z_]+", name) for name in mention.candidates)
+            assert not {"up", "down", "re", "cross"} & set(mention.candidates)
 
 
 def test_names_and_pronouns_are_kept_untyped(real_parser):
@@ -103,6 +131,13 @@ def test_names_and_pronouns_are_kept_untyped(real_parser):
         ("*Zel* is the title of a poem by Ana Ruiz.", "poem"),
         ("The *zel* is an amphibious, mammalian carnivore native to South America.", "carnivore"),
         ("Oslo is a city in Norway.", "city"),
+        ("*Elm* also spelt as Ellem is a dessert from Wales.", "dessert"),
+        ("*Tom Oak* was a Union Army general.", "general"),
+        ("*Tom Oak* is a professor emeritus of law.", "professor"),
+        ("*Tom Oak* was an Irish school-teacher and poet.", "teacher poet"),
+        ("*Zel* was a Duke of York-class cruiser.", "cruiser"),
+        ("*Zel* is a 7 km long river in Italy.", "river"),
+        ("*Zel* is a […] river in Italy.", "river"),
     ],
 )
 def test_definitions(real_parser, marked, heads):
@@ -123,6 +158,8 @@ def test_a_batch_keeps_its_order_and_gives_reasons(real_parser):
         (article("The *zel* is a member of the horse family."), "no_type_noun"),
         (article("*Elm* is located in a valley."), "no_type_noun"),
         (article("*Elm* is not a town."), "no_type_noun"),
+        (article("*Zel* was a steam […] built in 1911."), "no_type_noun"),
+        (article("*Zel* is a sailing […], launched in 1911."), "no_type_noun"),
         (article("*Elm* is part of the county."), "no_type_noun"),
     ]
     found = define([case for case, _ in cases], real_parser)
