@@ -149,6 +149,7 @@ def join(scratch: Path, entities: int, redirects: int, links: int) -> None:
         parquet.write_table(job.cache.table(key, name), table)
         files.write_json(job.cache.marker(key), {**vars(mining.Tally()), "tables": {name: len(table)}})
     job.write("units", list(map(asdict, units)))
+    job.write("knowledge", {"gazetteers": [], "functions": None})
     job.write("given_types", dict.fromkeys(FINE, ""))
 
     cost = measure([sys.executable, __file__, "run-join", scratch])
@@ -156,7 +157,7 @@ def join(scratch: Path, entities: int, redirects: int, links: int) -> None:
         parquet.read_table(str(path), ["entity"])[0] for path in Path(job.work).glob("labelled/*.parquet")
     ]
     targets = sum((Counter(parquet.value_counts(column)) for column in joined), Counter[str]())
-    kept = sum(shard["rows"] for shard in job.read("shards")["shards"])
+    kept = sum(shard["rows"] for shard, *_ in job.read("shards")["tasks"])
     print(f"{entities:,} entities, {redirects:,} redirects, {links:,} links: {cost}")
     print(f"  joined {targets.total():,}, the most to one target {max(targets.values()):,}; kept {kept:,}")
     shutil.rmtree(scratch)

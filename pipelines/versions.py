@@ -5,7 +5,7 @@ from functools import cache
 import xxhash
 
 from schemas.code import PACKAGES, ROOT, code_digest
-from schemas.registry import LABELLED, MINED
+from schemas.registry import MINED
 
 __all__ = ["PACKAGES", "ROOT", "code_version", "labelling_version", "mining_version"]
 
@@ -24,7 +24,7 @@ def mining_version(flag: str, parser: str | None = None) -> str:
             without=[*_JOB, f"{_STEPS}.given", *idle],
             data=["extractors/**/data/*"],
         )
-    text_reader = [] if flag in LABELLED else ["extractors.readers.text"]
+    text_reader = ["extractors.readers.text"] if flag == "exclude" else []
     return code_digest(
         f"{_STEPS}.mine", *text_reader, without=[*_JOB, "extractors.mining", "extractors.rules"]
     )

@@ -54,6 +54,11 @@ def code_digest(*modules: str, without: Iterable[str] = (), data: Iterable[str] 
     return fingerprint(found, [path.read_text("utf-8") for path in paths])
 
 
+def source_digest(source: bytes) -> str:
+    """Of one file of Python, likewise."""
+    return _read(source).digest
+
+
 def _path_of(module: str) -> Path | None:
     stem = ROOT.joinpath(*module.split("."))
     # Once installed, ufet's packages stand among the libraries.

@@ -37,6 +37,7 @@ class Manifest:
     mined_keys: list[str] = field(default_factory=list)  # of the cached units in use
     held_out_file: str | None = None  # hashes of the sentences that no mined row may hold
     descriptions: dict[str, str] = field(default_factory=dict)  # of those types that were given one
+    coverage: list[dict[str, Any]] = field(default_factory=list)  # of each gazetteer and function
     teacher: dict[str, Any] | None = None
     format_version: int = FORMAT_VERSION
 

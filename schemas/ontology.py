@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ _NOUN = re.compile(r"[\w.&+'’-]+")
 
 
 class Row(NamedTuple):
-    """A line of a table."""
+    """A line of a table. Its nouns are in lower case, and its names as they were written."""
 
     label: str
     same: tuple[str, ...] = ()  # nouns that mean the label
@@ -36,6 +37,8 @@ class Ontology:
         self._nouns: dict[str, tuple[str, ...]] = {}
         self._labels_by_noun: dict[str, tuple[str, ...]] = {}
         for row in [*rows, Row(OTHER)]:
+            if not any(row[1:]) and row.label != OTHER:  # alone on its line, it means its last word
+                row = Row(row.label, (row.label.rpartition("/")[2],))
             lineage = (*self.ancestors(row.label), row.label)
             for label in lineage:
                 self._nouns.setdefault(label, ())
@@ -43,6 +46,10 @@ class Ontology:
             for noun in row.same + row.narrower:
                 self._labels_by_noun[noun] = _unique(self.labels_for(noun) + lineage)
         self.labels = list(self._nouns)
+        # These keep their capitals, so that Turkey does not type "a turkey".
+        self.names = {
+            noun.lower(): noun for noun in self._labels_by_noun if noun.lower() not in self._labels_by_noun
+        }
         self._by_spelling = {_loose(label): label for label in reversed(self.labels)}
 
     def canonical(self, label: str) -> str | None:
@@ -77,7 +84,7 @@ def load_ontology(name_or_path: str) -> Ontology:
     if not rows:
         raise UfetError(f"{name_or_path}: holds no labels")
     # The file's name is kept whole, so that a copy called figer.tsv is not taken for the built-in table.
-    return Ontology(files.absolute(name_or_path).rpartition("/")[2], rows)
+    return Ontology(files.absolute(name_or_path).rpartition("/")[2], _with_names_apart(rows))
 
 
 def ontology_of(labels: Iterable[str]) -> Ontology | None:
@@ -125,15 +132,33 @@ def _row(columns: list[str], cells: list[str]) -> Row:
     if not _LABEL.fullmatch(label) or (len(cells) == 1 and " " in written):
         raise ValueError(f"{written[:60]!r} is not a label such as /person/doctor; put tabs between columns")
     nouns = {
-        column: tuple(filter(None, map(normalise_type, cell.split(","))))
+        column: tuple(filter(None, ("_".join(noun.split()) for noun in cell.split(","))))
         for column, cell in by_column.items()
     }
     for noun in (noun for column in nouns.values() for noun in column):
         if not _NOUN.fullmatch(noun):
             raise ValueError(f"{noun[:60]!r} is not a noun; put commas between nouns")
-    if not any(nouns.values()) and label != OTHER:
-        return Row(label, (label.rpartition("/")[2],))
     return Row(label, **nouns)
+
+
+def _with_names_apart(rows: list[Row]) -> list[Row]:
+    """A capital marks a name, unless the word plainly is a noun of its label, or all nouns have one."""
+    figer = _built_in("figer")
+
+    def is_plain(entry: str, row: Row) -> bool:
+        meanings = {
+            entry.lower(),
+            *(n for label in figer.labels_for(entry.lower()) for n in figer.nouns(label)),
+        }
+        return not meanings.isdisjoint(row.label.split("/"))
+
+    entries = [(entry, row) for row in rows for column in row[1:] for entry in column]
+    is_a_habit = not any(entry.islower() for entry, _ in entries) and any(starmap(is_plain, entries))
+
+    def spelt(entries: tuple[str, ...], row: Row) -> tuple[str, ...]:
+        return tuple(entry.lower() if is_a_habit or is_plain(entry, row) else entry for entry in entries)
+
+    return [Row(row.label, *(spelt(column, row) for column in row[1:])) for row in rows]
 
 
 def _loose(label: str) -> str:

@@ -76,6 +76,12 @@ def stamp_of(path: str) -> str:
     return f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
 
 
+def check_unchanged(path: str, stamp: str) -> None:
+    """Else what was read would be cached under the key of another content."""
+    if stamp_of(path) != stamp:
+        raise UfetError(f"{path}: changed while it was read. Run the same command again.")
+
+
 def digest_of(path: str) -> str:
     """An object store keeps a checksum of its own, which spares the download."""
     if not files.is_local(path):

@@ -1,5 +1,6 @@
 """What the workers of a build are told, and where they leave their work."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,6 +27,7 @@ class KeyedUnit:
     weight: int = 0
     source: str | None = None  # of a labelled file's rows
     split: str | None = None
+    copy: str | None = None  # of a local file, where remote workers can read it
 
     @property
     def is_parsed(self) -> bool:
@@ -53,6 +55,9 @@ class BuildJob:
     def read(self, name: str) -> Any:
         """What the launcher or an earlier task left under this name."""
         return files.read_json(f"{self.work}/{name}.json")
+
+    def read_all(self, names: Iterable[str]) -> list[Any]:
+        return files.at_once(files.read_json, (f"{self.work}/{name}.json" for name in names))
 
     def write(self, name: str, value: Any) -> None:
         files.write_json(f"{self.work}/{name}.json", value)

@@ -1,10 +1,12 @@
 """Settle a build before it starts: what it reads, what it is called, and what is left to mine."""
 
 from dataclasses import asdict, dataclass, replace
+from typing import Any
 
-from extractors.parsers import ParserSettings, resolve_parser
-from pipelines.build.inputs import digest_of, find_inputs
+from extractors.parsers import ParserSettings, resolve_parser, uses_gpu
+from pipelines.build.inputs import check_unchanged, digest_of, find_inputs
 from pipelines.build.job import BuildJob, KeyedUnit
+from pipelines.build.knowledge.functions import load_functions
 from pipelines.build.settings import BuildSettings
 from pipelines.build.units import cut_inputs
 from pipelines.dataset.cache import Cache
@@ -33,6 +35,7 @@ class Work:
     units: list[KeyedUnit]
     pending: list[KeyedUnit]  # those that are not in the cache
     unreadable: list[str]
+    is_local: bool
 
     @property
     def workers(self) -> int:
@@ -44,7 +47,8 @@ class Work:
         count = max(
             busy(self.pending, _BYTES_TO_MINE_FOR_A_WORKER), busy(self.units, _BYTES_TO_LABEL_FOR_A_WORKER), 1
         )
-        return min(count, _WORKERS_ON_A_GPU) if self.job.parser and self.job.parser.device != "cpu" else count
+        shares_a_gpu = self.is_local and self.job.parser and uses_gpu(self.job.parser)
+        return min(count, _WORKERS_ON_A_GPU) if shares_a_gpu else count
 
     @property
     def needs_torch(self) -> bool:
@@ -63,6 +67,11 @@ class Plan:
         self._check()
         self._types = read_described_types(settings.types) if settings.types else None
         self._ontology = None if settings.ontology.lower() == "ufet" else load_ontology(settings.ontology)
+        self._source, self._functions, functions_digest = None, [], None
+        if settings.functions:
+            self._source = files.absolute(settings.functions), "\n".join(files.read_lines(settings.functions))
+            self._functions, functions_digest = load_functions(*self._source)
+        gazetteers = sorted(entry.digest for entry in self._inputs if entry.corpus == "gazetteer")
         self._parser = _parser(settings) if any(entry.corpus in MINED for entry in self._inputs) else None
         self._cache = Cache(f"{files.absolute(settings.cache or settings.out).rstrip('/')}/mentions")
         self._borrowed = self._cache.folder if self._cache != self.folder.cache else None
@@ -73,6 +82,10 @@ class Plan:
             "types": settings.types,
             "ontology_file": files.absolute(settings.ontology) if is_own_table else None,
             "cache": self._borrowed,
+            "functions": settings.functions and files.absolute(settings.functions),
+            "knowledge_digest": fingerprint(gazetteers, functions_digest)
+            if gazetteers or functions_digest
+            else None,
             "mining_version": fingerprint(self._methods),
             "labelling_version": labelling_version(),
         }
@@ -107,12 +120,27 @@ class Plan:
             "replaces": earlier.fingerprint if earlier else "",
         }
         job.write("request", request)
-        job.write("units", list(map(asdict, cut.units)))
+        units = cut.units
+        if self._runner != "local" and not files.is_local(job.out):
+            units = [unit if unit.key in cached else _within_reach(unit, job.work) for unit in units]
+        job.write("units", list(map(asdict, units)))
         job.write("pending", [unit.key for unit in pending])
         job.write("given_types", self._types)
+        job.write("knowledge", self._knowledge(units))
         if job.parser and self._runner != "local":
             job = replace(job, parser_copy=_stage(job.parser, job.work))
-        return Work(job, cut.units, pending, cut.unreadable)
+        return Work(job, cut.units, pending, cut.unreadable, self._runner == "local")
+
+    def _knowledge(self, units: list[KeyedUnit]) -> dict[str, Any]:
+        gazetteers = [unit for unit in units if unit.corpus == "gazetteer"]
+        return {
+            "gazetteers": [
+                (unit.file, unit.path, self._cache.table(unit.key, "names")) for unit in gazetteers
+            ],
+            "functions": self._source,
+            "labellers": [("gazetteer", unit.file) for unit in gazetteers]
+            + [(function.source, function.name) for function in self._functions],
+        }
 
     def _method(self, corpus: str) -> str:
         """All but a file's content that decides what is cached of it."""
@@ -135,8 +163,14 @@ class Plan:
                 f"{types_file}: ufet did not write this file, and will not replace it. "
                 "Pass it as --types, move it, or choose another --out."
             )
+        knows = settings.functions or settings.inputs.get("gazetteer")
+        if knows and not any(entry.corpus in MINED for entry in self._inputs):
+            raise UfetError(
+                "--gazetteer and --functions label mined mentions. Give --text or another corpus."
+            )
         if self._runner == "dataflow":
-            paths = [settings.out, settings.cache, settings.freebase_map, *(e.path for e in self._inputs)]
+            corpora = [entry.path for entry in self._inputs if entry.corpus in MINED]
+            paths = [settings.out, settings.cache, settings.freebase_map, *corpora]
             if local := next((path for path in paths if path and files.is_local(path)), None):
                 raise UfetError(f"{local}: Dataflow's workers cannot reach a local path. Copy it to gs://.")
 
@@ -145,6 +179,17 @@ def _parser(settings: BuildSettings) -> ParserSettings:
     return resolve_parser(
         settings.parser, settings.parser_model, settings.parser_device, settings.parser_arithmetic
     )
+
+
+def _within_reach(unit: KeyedUnit, work: str) -> KeyedUnit:
+    """A local file that needs no parser is small enough to go with the job."""
+    if unit.is_parsed or not files.is_local(unit.path):
+        return unit
+    from pipelines.runners.staging import stage
+
+    folder = stage(unit.path, f"{work}/inputs/{fingerprint(unit.key, unit.stamp)}")
+    check_unchanged(unit.path, unit.stamp)
+    return replace(unit, copy=f"{folder}/{unit.path.rpartition('/')[2]}")
 
 
 def _stage(parser: ParserSettings, work: str) -> str | None:

@@ -12,6 +12,7 @@ from schemas.errors import UfetError
 CORPORA = registry.MINED  # until benchmarks/run.py takes it from there
 # Every flag that takes files, folders or globs.
 INPUTS = {name: corpus.help for name, corpus in registry.CORPORA.items()} | {
+    "gazetteer": "Names and their types, one to a line, to label whole mentions.",
     "exclude": "Labelled files or text whose sentences must stay out.",
 }
 type Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
@@ -58,6 +59,7 @@ class BuildSettings:
     inputs: dict[str, tuple[str, ...]]  # files, folders or globs for each of INPUTS
     filters: Filters = field(default_factory=Filters)
     types: str | None = None
+    functions: str | None = None
     ontology: str = "ufet"
     freebase_map: str | None = None
     no_links: bool = False

@@ -23,7 +23,7 @@ from schemas.tokens import plain_words, sentence_key
 SHINGLE_WORDS, LEAST_QUOTED_WORDS = 8, 6
 GOLD_SOURCES = ("crowd", "kb", "written")  # their dev and test text was not cut by the build's parser
 _BATCH_TEXTS = 10_000
-_SENTENCE_END = re.compile(r"(?<=[.!?…])[\"'”’)\]]*\s+")
+SENTENCE_END = re.compile(r"(?<=[.!?…])[\"'”’)\]]*\s+")
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _QUOTED = np.uint64(0x5851F42D4C957F2D)  # tells a whole sentence from the same words inside one
 _MOST_SIEVE_BITS = 26
@@ -93,7 +93,7 @@ def keys_of(texts: Iterable[str]) -> Keys:
     """Runs go on from one text into the next, since a parser may join what a file has on two lines."""
     keys, before = [], ()
     for batch in batched(texts, _BATCH_TEXTS, strict=False):
-        sentences = [sentence for text in batch for sentence in _SENTENCE_END.split(text)]
+        sentences = [sentence for text in batch for sentence in SENTENCE_END.split(text)]
         keys.append(union([runs for _, runs in _runs(_words([*before, *batch])[0])]))
         # Whole, they match however they are tokenised: "ca n't" and "can't" are other words.
         keys += [_sentence_keys([*batch, *sentences]), *_quoted_keys(sentences)]

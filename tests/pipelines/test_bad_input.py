@@ -43,7 +43,8 @@ def test_input_that_gives_nothing_says_why(run_build, out, write):
     error = run_build(out, "--text", write.documents("a.jsonl", "Run away!"), fails=True)
     assert "a.jsonl: gave no example and no entity. No noun phrase" in error
     flags = ["--text", write.documents("b.jsonl", "The pilot waved."), "--types", write.text("t.txt", "city")]
-    assert "All was dropped: text: not_in_vocabulary (1)" in run_build(out, *flags, fails=True)
+    error = run_build(out, *flags, "--exclude", flags[1], fails=True)
+    assert "All was dropped: text: held_out_sentence (1)" in error
     assert not (out / "manifest.json").exists()
 
 

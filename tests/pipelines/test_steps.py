@@ -9,11 +9,12 @@ import pytest
 
 from pipelines.build.job import BuildJob, KeyedUnit
 from pipelines.build.settings import Filters
-from pipelines.build.steps import row_keys, thin
+from pipelines.build.steps import row_keys, shards, thin
 from pipelines.build.steps.entities import NO_ENTITY, EntityIndex, write_entities
+from pipelines.build.steps.label import shard_rows
 from pipelines.build.steps.shards import even_bounds
 from pipelines.dataset.cache import Cache
-from schemas import files, parquet
+from schemas import parquet
 from schemas.keys import mix, text_key, text_keys
 from schemas.tables import PAGE
 
@@ -61,9 +62,15 @@ def test_the_index_follows_redirects_to_the_newest_page(tmp_path):
     ]
 
 
-@pytest.mark.parametrize(("buckets", "files_at_once"), [(1, 100), (3, 1)])
-def test_thinning_in_parts_keeps_what_one_pass_would(tmp_path, monkeypatch, buckets, files_at_once):
+@pytest.mark.parametrize(
+    ("buckets", "files_at_once", "per_mention", "per_type"),
+    [(1, 100, 4, 30), (3, 1, 4, 30), (3, 2, 4, 0), (5, 100, 0, 0)],
+)
+def test_thinning_and_dealing_in_parts_keep_what_one_pass_would(
+    tmp_path, monkeypatch, buckets, files_at_once, per_mention, per_type
+):
     monkeypatch.setattr(row_keys, "_MENTIONS_IN_BUCKET", 3001 // buckets + 1)
+    monkeypatch.setattr(row_keys, "_LEAST_IN_TASK", 300)
     monkeypatch.setattr(thin, "_FILES_AT_ONCE", files_at_once)
     monkeypatch.setattr(thin, "_PENDING_KEYS", 10)
     numbers = np.random.default_rng(0).integers(1500, size=3000).astype(np.uint64)
@@ -73,30 +80,45 @@ def test_thinning_in_parts_keeps_what_one_pass_would(tmp_path, monkeypatch, buck
         mix(numbers % 7, 10**6),
         mix(numbers % (numbers % 7 + 1) ** 3, 2 * 10**6),
     )
-    keys["unit"], keys["row"] = np.divmod(np.arange(3000), 300)
+    keys["task"], keys["row"] = np.divmod(np.arange(3000), 300)
     keys["doc"] = mix(np.arange(3000, dtype=np.uint64), 1)
+    keys["partition"], keys["is_negative"] = numbers % 2, numbers % 7 > 2
 
-    expected, seen, phrases, types = set(), set(), Counter(), Counter()
+    kept, seen, phrases, types = [], set(), Counter(), Counter()
     for key in sorted(keys, key=lambda key: (key["id"], key["doc"])):
         phrase = key["type"], key["phrase"]
-        if key["id"] not in seen and phrases[phrase] < 4 and types[key["type"]] < 30:
+        has_room = phrases[phrase] < (per_mention or 3000) and types[key["type"]] < (per_type or 3000)
+        if key["id"] not in seen and has_room:
             phrases[phrase] += 1
             types[key["type"]] += 1
-            expected.add((key["unit"], key["row"]))
+            kept.append(key)
         seen.add(key["id"])
+    expected = []
+    for partition in (0, 1):
+        positives, negatives = (
+            [k for k in kept if (k["partition"], k["is_negative"]) == (partition, kind)] for kind in (0, 1)
+        )
+        expected += sorted(
+            (int(k["task"]), int(k["row"])) for k in positives + negatives[: round(len(positives) / 4)]
+        )
 
-    job = job_with(tmp_path, "mentions", [300] * 10, max_per_mention=4, max_per_type=30)
-    assert len(thin.plan(job)) == buckets
+    job = job_with(
+        tmp_path, "mentions", [150] * 20, max_per_mention=per_mention, max_per_type=per_type, shard_rows=25
+    )
     for number, part in enumerate(np.split(keys, 10)):
-        row_keys.write_buckets(f"{row_keys.labelled_stem(job, number)}.keys", part, buckets)
-    kept, drops = [], Counter()
-    for bucket in thin.plan(job):
-        thin.run(job, bucket)
-        table = parquet.read_table(f"{thin.kept_stem(job, bucket)}.parquet")
-        kept += zip(table["unit"].to_pylist(), table["row"].to_pylist(), strict=True)
-        drops.update(files.read_json(f"{thin.kept_stem(job, bucket)}.json"))
-    assert sorted(kept) == sorted(expected)
-    assert len(drops) == 3 and drops.total() == len(keys) - len(kept)
+        name, columns = row_keys.labelled_name(number), {"start": part["task"], "end": part["row"]}
+        parquet.write_table(f"{job.work}/{name}.parquet", shard_rows(part["id"], columns))
+        groups = row_keys.buckets_of(part, job.filters, buckets)
+        job.write(name, {"buckets": row_keys.write_sorted(f"{job.work}/{name}.keys", part, groups)})
+    assert [len(task.ranges) for task in thin.plan(job)] == [10] * buckets
+    drops, written = sum((thin.run(job, task) for task in thin.plan(job)), Counter()), []
+    for task in shards.plan(job):
+        shards.run(job, task)
+        table = parquet.read_table(f"{job.work}/{task.shard.path}")
+        assert len(table) == task.shard.rows <= 25
+        written += zip(table["start"].to_pylist(), table["end"].to_pylist(), strict=True)
+    assert written == expected
+    assert drops.total() + job.read("shards")["drops"]["text: other_share"] == len(keys) - len(written)
 
 
 @pytest.mark.parametrize(("rows", "sizes"), [(0, []), (1, [1]), (10, [10]), (11, [5, 6]), (31, [7, 8, 8, 8])])

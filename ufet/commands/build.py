@@ -51,6 +51,7 @@ def parser_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--out", required=True, metavar="DIR", help="The folder to write, or to bring up to date.")
 @_input_options
 @click.option("--types", metavar="FILE", help="The vocabulary, one type a line. Without it, one is mined.")
+@click.option("--functions", metavar="FILE", help="A Python file whose label_… functions type mentions.")
 @click.option("--ontology", default="ufet", show_default=True, metavar="ufet|ontonotes|figer|FILE")
 @click.option("--freebase-map", metavar="FILE", help="FIGER's types.map, for its protobuf files.")
 @click.option("--no-links", is_flag=True, help="Take no mentions from links.")

@@ -3,7 +3,7 @@
 It runs where the other steps do, so a job on a cluster leaves a dataset even if its launcher is gone.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import asdict
 from typing import Any
 
@@ -30,10 +30,14 @@ def plan(job: BuildJob) -> list[str]:
 def run(job: BuildJob, out: str) -> None:
     folder, request = BuildFolder(out), job.read("request")
     manifest, broken = _manifest(job, request)
-    if not manifest.shards and not manifest.entity_files:
+    # The user's types need not be words of the text: a teacher can still give them to its mentions.
+    can_be_taught = manifest.counts.get("offered mentions") and (job.ontology or job.read("given_types"))
+    if not (manifest.shards or manifest.entity_files or can_be_taught):
         raise UfetError(_why_nothing(manifest))
     names = [*(shard.path for shard in manifest.shards), *manifest.entity_files, gather.held_out_name(job)]
     _take_up_teaching(folder, manifest)
+    if can_be_taught and not manifest.shards:
+        manifest.notes.append("No mention has one of these types as its head word. `ufet teach` labels them.")
     side_files = {
         "types.txt": types_text(manifest.types),
         "README.md": dataset_card(manifest),
@@ -49,11 +53,18 @@ def _manifest(job: BuildJob, request: dict[str, Any]) -> tuple[Manifest, list[di
     counts, drops, broken = _mining_tally(job, mined)
     counts["entities"] = entities["entities"]
     drops.update({f"wikipedia: {reason}": count for reason, count in entities["drops"].items()})
-    drops.update(job.read("shards")["drops"])
-    unknown = _add_labelling_drops(job, drops)
-    shard_markers = [shards.marker(job, shard) for shard in shards.plan(job)]
+    labelled = job.read_all(map(row_keys.labelled_name, range(len(row_keys.unit_groups(job)))))
+    kept = job.read_all(map(thin.kept_name, range(row_keys.bucket_count(job))))
+    for result in (*labelled, *kept, job.read("shards")):
+        drops.update(result["drops"])
+    counts["offered mentions"] = sum(result["offered"] for result in labelled)
+    unknown, users_types = (
+        _unknown_labels(labelled),
+        {name for result in labelled for name in result["types"]},
+    )
+    shard_markers = [shards.marker(job, task.shard) for task in shards.plan(job)]
     manifest = Manifest(
-        types=job.read("vocabulary"),
+        types=list(dict.fromkeys([*job.read("vocabulary"), *sorted(users_types)])),
         descriptions={name: text for name, text in (job.read("given_types") or {}).items() if text},
         shards=[Shard(**entry) for entry in files.at_once(files.read_json, shard_markers)],
         ontology=job.ontology.name if job.ontology else "ufet",
@@ -70,6 +81,7 @@ def _manifest(job: BuildJob, request: dict[str, Any]) -> tuple[Manifest, list[di
         drops=dict(sorted((+drops).items())),
         notes=_notes(job, request["skipped"], broken, unknown),
         unknown_labels=unknown,
+        coverage=_coverage(job, labelled, counts["offered mentions"]),
         entity_files=entities["files"],
         mention_files=[
             {
@@ -128,18 +140,24 @@ def _mining_tally(
     return counts, drops, broken
 
 
-def _add_labelling_drops(job: BuildJob, drops: Counter[str]) -> dict[str, dict[str, int]]:
-    """Returns the unknown labels of each file."""
-    unknown = {}
-    units = row_keys.units_with_rows(job)
-    markers = (f"{row_keys.labelled_stem(job, number)}.json" for number in range(len(units)))
-    for unit, result in zip(units, files.at_once(files.read_json, markers), strict=True):
-        drops.update({f"{unit.corpus}: {reason}": count for reason, count in result["drops"].items()})
-        if result["unknown"]:
-            unknown[unit.path] = dict(Counter(result["unknown"]).most_common())
-    for bucket in thin.plan(job):
-        drops.update(files.read_json(f"{thin.kept_stem(job, bucket)}.json"))
-    return unknown
+def _unknown_labels(labelled: list[dict[str, Any]]) -> dict[str, dict[str, int]]:
+    unknown: dict[str, Counter[str]] = defaultdict(Counter)
+    for result in labelled:
+        for path, labels in result["unknown"].items():
+            unknown[path].update(labels)
+    return {path: dict(labels.most_common()) for path, labels in unknown.items() if labels}
+
+
+def _coverage(job: BuildJob, labelled: list[dict[str, Any]], offered: int) -> list[dict[str, Any]]:
+    return [
+        {
+            "source": source,
+            "name": name,
+            "labelled": sum(result["labelled"].get(name, 0) for result in labelled),
+            "offered": offered,
+        }
+        for source, name in job.read("knowledge")["labellers"]
+    ]
 
 
 def _notes(
@@ -156,6 +174,11 @@ def _notes(
             for corpus in CORPORA
             if corpus in corpora and CORPORA[corpus].has_links
         ]
+    if job.ontology and (names := list(job.ontology.names.values())):
+        notes.append(
+            f"{job.ontology.name}: entries with capitals ({', '.join(names[:_MOST_SHOWN])}) type only what "
+            "is written so. Write common nouns in lower case, and give names as a --gazetteer."
+        )
     notes += ["Set aside {file}, {place}: {reason}".format(**entry) for entry in broken[:_MOST_SHOWN]]
     if len(broken) > _MOST_SHOWN:
         notes.append("The other broken records are listed in broken.jsonl.")

@@ -1,4 +1,4 @@
-"""What is cached of the inputs that need no parser: labelled files, and text to hold out."""
+"""What is cached of the inputs that need no parser: labelled files, gazetteers and text to hold out."""
 
 from collections.abc import Iterable, Iterator
 from itertools import batched, groupby, starmap
@@ -9,6 +9,7 @@ import pyarrow as pa
 from extractors.readers import READERS
 from extractors.records import Broken, Document
 from pipelines.build.job import BuildJob, KeyedUnit
+from pipelines.build.knowledge.gazetteer import read_entries
 from pipelines.dataset.held_out import GOLD_SOURCES, keys_of
 from schemas.errors import UfetError
 from schemas.example import Example, ExampleWithColumns
@@ -28,14 +29,20 @@ Tables = Iterator[tuple[str, pa.Table]]  # each with the name of the cached tabl
 
 
 def tables(job: BuildJob, unit: KeyedUnit, tally: Tally) -> Tables:
+    path = unit.copy or unit.path
     if unit.source:
-        yield from _labelled_tables(job, unit, tally)
+        yield from _labelled_tables(job, unit, path, tally)
+    elif unit.corpus == "gazetteer":
+        for table in read_entries(path, tally.set_aside):
+            tally.counts["gazetteer names"] += len(table)
+            yield "names", table
+        tally.counts["records"] = tally.counts["gazetteer names"] + tally.counts["broken"]
     else:
-        yield _held_out(_excluded_texts(unit.path))
+        yield _held_out(_excluded_texts(path))
 
 
-def _labelled_tables(job: BuildJob, unit: KeyedUnit, tally: Tally) -> Tables:
-    examples = read_placed(unit.path, job.freebase_map, tally.set_aside)
+def _labelled_tables(job: BuildJob, unit: KeyedUnit, path: str, tally: Tally) -> Tables:
+    examples = read_placed(path, job.freebase_map, tally.set_aside)
     for batch in batched(examples, 10_000, strict=False):
         tally.counts["labelled rows"] += len(batch)
         rows = list(starmap(_labelled_row, batch))

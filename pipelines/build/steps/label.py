@@ -1,4 +1,4 @@
-"""Give one unit's cached mentions their types, and leave a small key for each row that has some."""
+"""Give a few units' cached mentions their types, and leave a small key for each row that has some."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -13,45 +13,60 @@ from extractors.links import link_head
 from extractors.mining import places_in_file
 from extractors.rules.namesakes import is_namesake
 from pipelines.build.job import BuildJob, KeyedUnit
+from pipelines.build.knowledge.rows import Knowledge
 from pipelines.build.settings import Filters
 from pipelines.build.steps import row_keys
 from pipelines.build.steps.entities import NO_ENTITY, load_index
 from pipelines.build.steps.gather import held_out_name
-from pipelines.build.steps.typer import Typed, Typer
-from pipelines.dataset.held_out import load_held_out
-from schemas import files, parquet
+from pipelines.build.steps.typer import Typed, Typer, as_typed
+from pipelines.dataset.held_out import HeldOut, load_held_out
+from schemas import parquet
 from schemas.keys import Keys, mix, share_of_range, text_key, text_keys
-from schemas.tables import SHARD, SOURCES, SPLITS
+from schemas.registry import SOURCES, SPLITS
+from schemas.tables import SHARD
+
+_RULED_KINDS = pa.array(["nominal", "link"])
 
 
 class Task(NamedTuple):
     number: int
-    unit: KeyedUnit
-    lines_before: int
+    units: list[tuple[KeyedUnit, int]]  # each with the lines that stand before it in its file
     buckets: int
 
 
 def plan(job: BuildJob) -> list[Task]:
     buckets, mined = row_keys.bucket_count(job), job.read("mined")
     return [
-        Task(number, unit, mined[unit.key]["lines_before"], buckets)
-        for number, unit in enumerate(row_keys.units_with_rows(job))
+        Task(number, [(unit, mined[unit.key]["lines_before"]) for unit in units], buckets)
+        for number, units in enumerate(row_keys.unit_groups(job))
     ]
 
 
-def run(job: BuildJob, task: Task) -> None:
-    stem = row_keys.labelled_stem(job, task.number)
-    if files.exists(f"{stem}.json"):
-        return
-    labeller = _Labeller(job, task.unit, task.lines_before)
-    found = [np.empty(0, row_keys.ROW_KEY)]
-    with parquet.table_writer(f"{stem}.parquet", SHARD) as writer:
-        for rows, keys in labeller.mined() if task.unit.is_parsed else labeller.labelled():
-            keys["unit"], keys["row"] = task.number, np.arange(writer.rows, writer.rows + len(rows))
-            writer.write(rows)
-            found.append(keys)
-    row_keys.write_buckets(f"{stem}.keys", np.concatenate(found), task.buckets)
-    files.write_json(f"{stem}.json", {"drops": +labeller.drops, "unknown": labeller.unknown})
+def run(job: BuildJob, task: Task) -> dict[str, int] | None:
+    name = row_keys.labelled_name(task.number)
+    if job.has(name):
+        return None
+    labeller = _Labeller(job)
+    all_keys = [np.empty(0, row_keys.ROW_KEY)]
+    with parquet.table_writer(f"{job.work}/{name}.parquet", SHARD) as writer:
+        for unit, lines_before in task.units:
+            for rows, keys in labeller.rows(unit, lines_before):
+                keys["task"], keys["row"] = task.number, np.arange(writer.rows, writer.rows + len(rows))
+                writer.write(rows)
+                all_keys.append(keys)
+    keys = np.concatenate(all_keys)
+    buckets = row_keys.buckets_of(keys, job.filters, task.buckets).astype(np.int16)
+    drops = {f"{unit.corpus}: {reason}": count for reason, count in (+labeller.drops).items()}
+    result = {
+        "buckets": row_keys.write_sorted(f"{job.work}/{name}.keys", keys, buckets),
+        "drops": drops,
+        "unknown": {unit.path: labeller.unknown, **labeller.knowledge.unknown},
+        "offered": labeller.offered,
+        "labelled": labeller.knowledge.labelled,
+        "types": sorted(labeller.knowledge.types),
+    }
+    job.write(name, result)
+    return drops
 
 
 def splits_of(doc_keys: Keys, filters: Filters) -> Any:
@@ -61,26 +76,41 @@ def splits_of(doc_keys: Keys, filters: Filters) -> Any:
 
 
 class _Labeller:
-    def __init__(self, job: BuildJob, unit: KeyedUnit, lines_before: int) -> None:
-        self.job, self.unit, self.typer = job, unit, Typer(job)
-        self.held_out_file, self.lines_before = f"{job.work}/{held_out_name(job)}", lines_before
+    """Labels one unit after another, and counts across them."""
+
+    unit: KeyedUnit
+    lines_before: int
+
+    def __init__(self, job: BuildJob) -> None:
+        self.job, self.typer = job, Typer(job.ontology, job.read("vocabulary"), job.read("given_types"))
+        self.knowledge = Knowledge(job, self.typer.of_user)
         self.drops: Counter[str] = Counter()
         self.unknown: Counter[str] = Counter()
+        self.offered = 0  # mentions that no rule doubts and that are not held out
 
-    def mined(self) -> Iterator[tuple[pa.Table, Any]]:
+    def rows(self, unit: KeyedUnit, lines_before: int) -> Iterator[tuple[pa.Table, Any]]:
+        self.unit, self.lines_before = unit, lines_before
+        return self._mined() if unit.is_parsed else self._labelled()
+
+    def _mined(self) -> Iterator[tuple[pa.Table, Any]]:
         for table in parquet.read_groups(self.job.cache.table(self.unit.key, "mentions")):
-            is_ruled = pc.is_in(table["kind"], pa.array(["nominal", "link"]))
+            # A name or a pronoun is no drop, since no rule would have typed it.
+            is_ruled, is_sound = pc.is_in(table["kind"], _RULED_KINDS), table["doubt"].is_null().to_numpy()
             self.drops.update(parquet.value_counts(table["doubt"].filter(is_ruled)))
-            table = table.filter(pc.and_(is_ruled, table["doubt"].is_null()))
-            table = self._without_held_out(table)
-            is_link = table["target"].is_valid()
+            is_held = self._held_out().holds(table["text"])
+            self.drops["held_out_sentence"] += int((is_held & is_sound & is_ruled.to_numpy()).sum())
+            table = table.filter(is_sound & ~is_held)
+            self.offered += len(table)
             for source, rows in (
-                ("head_word", table.filter(pc.invert(is_link))),
-                ("wiki_definition", self._joined(table.filter(is_link))),
+                ("head_word", table.filter(pc.equal(table["kind"], "nominal"))),
+                ("wiki_definition", self._joined(table.filter(table["target"].is_valid()))),
+                *self.knowledge.rows(table, self.unit.corpus),
             ):
                 if len(rows):
                     splits = splits_of(rows["doc_key"].to_numpy(), self.job.filters)
-                    typed = self.typer.mined(rows["candidates"])
+                    typed = (
+                        as_typed(rows["types"]) if "types" in rows.column_names else self.typer.mined(rows)
+                    )
                     yield self._finish(rows, typed, source, splits, "not_in_vocabulary", is_capped=True)
 
     def _joined(self, links: pa.Table) -> pa.Table:
@@ -110,7 +140,7 @@ class _Labeller:
         ]
         return self._keep(links, np.array(is_meant, bool), "namesake")
 
-    def labelled(self) -> Iterator[tuple[pa.Table, Any]]:
+    def _labelled(self) -> Iterator[tuple[pa.Table, Any]]:
         unit, first = self.unit, 0
         assert unit.source and unit.split
         is_distant = unit.corpus == "crowd" and unit.source != "crowd"
@@ -124,13 +154,14 @@ class _Labeller:
             if is_as_given:  # its place in the file makes even a repeated row a row of its own
                 keys = mix(keys, text_keys(table["doc_id"].to_pylist()), np.arange(first, first + len(table)))
             first += len(table)
-            table = pa.table({**_columns(table), "span_key": keys, "phrase_key": keys, "doc_key": keys})
+            table = pa.table({**_columns(table), "span_key": keys, "doc_key": keys})
             if unit.split == "train":
-                table = self._without_held_out(table, is_own_split)
+                is_held = self._held_out(only_excluded=is_own_split).holds(table["text"])
+                table = self._keep(table, ~is_held, "held_out_sentence")
             if len(table):
                 typed = self.typer.labelled(unit, table["types"], self.unknown)
                 scores = self.typer.scores(unit, table["types"], table["scores"])
-                table = pa.table({**_columns(table), "scores": scores})
+                table = pa.table({**_columns(table), "scores": scores, "given_by": _givers(table, typed)})
                 yield self._finish(
                     table, typed, unit.source, SPLITS.index(unit.split), "no_known_label", is_capped=False
                 )
@@ -151,21 +182,26 @@ class _Labeller:
         elif self.lines_before:
             origin["place"] = places_in_file(table["place"], self.lines_before)
         keys["type"] = mix(typed.type_key, text_key(source)) if is_capped else keys["id"]
-        keys["phrase"], keys["doc"] = table["phrase_key"], table["doc_key"]
-        keys["partition"] = SOURCES.index(source) * len(SPLITS) + splits
+        keys["phrase"], keys["doc"] = table["phrase_key"] if is_capped else 0, table["doc_key"]
+        keys["partition"] = list(SOURCES).index(source) * len(SPLITS) + splits
         keys["is_negative"] = typed.is_negative
         columns = {**_columns(table), "types": typed.types, **origin}
         rows = self._keep(shard_rows(keys["id"], columns), typed.has_types, reason)
         return rows, keys[typed.has_types]
 
-    def _without_held_out(self, table: pa.Table, only_excluded: bool = False) -> pa.Table:
-        is_held = load_held_out(self.held_out_file, only_excluded).holds(table["text"])
-        return self._keep(table, ~is_held, "held_out_sentence")
+    def _held_out(self, only_excluded: bool = False) -> HeldOut:
+        return load_held_out(f"{self.job.work}/{held_out_name(self.job)}", only_excluded)
 
     def _keep(self, table: pa.Table, mask: Any, reason: str) -> pa.Table:
         dropped = len(table) - int(mask.sum())
         self.drops[reason] += dropped
         return table.filter(mask) if dropped else table
+
+
+def _givers(table: pa.Table, typed: Typed) -> pa.ChunkedArray:
+    """Those of an exported row, while they are still in step with its types."""
+    in_step = pc.equal(pc.list_value_length(table["given_by"]), pc.list_value_length(typed.types))
+    return pc.if_else(in_step, table["given_by"], None)
 
 
 def shard_rows(ids: Keys, columns: dict[str, Any]) -> pa.Table:

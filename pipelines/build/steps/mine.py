@@ -11,12 +11,11 @@ import pyarrow.compute as pc
 from extractors import mining
 from extractors.readers import READERS
 from extractors.records import Unit
-from pipelines.build.inputs import stamp_of
+from pipelines.build.inputs import check_unchanged
 from pipelines.build.job import BuildJob, KeyedUnit
 from pipelines.build.steps import given
 from pipelines.runners.staging import worker_parser
 from schemas import files, parquet
-from schemas.errors import UfetError
 from schemas.tables import MENTION
 
 
@@ -30,9 +29,9 @@ def plan(job: BuildJob) -> list[KeyedUnit]:
     return sorted(pending, key=lambda unit: (unit.corpus, -unit.weight))
 
 
-def run(job: BuildJob, unit: KeyedUnit) -> None:
+def run(job: BuildJob, unit: KeyedUnit) -> dict[str, int] | None:
     if files.exists(job.cache.marker(unit.key)):
-        return
+        return None
     tally = mining.Tally()
     read = _corpus_tables if unit.is_parsed else given.tables
     writers: dict[str, parquet.TableWriter] = {}
@@ -54,9 +53,14 @@ def run(job: BuildJob, unit: KeyedUnit) -> None:
         parquet.write_table(
             job.cache.table(unit.key, "nouns"), pa.table({"noun": list(nouns), "count": list(nouns.values())})
         )
-    if stamp_of(unit.path) != unit.stamp:
-        raise UfetError(f"{unit.path}: changed while it was read. Run the same command again.")
+    if not unit.copy:
+        check_unchanged(unit.path, unit.stamp)
     files.write_json(job.cache.marker(unit.key), {**vars(tally), "tables": tables})
+    return {
+        **tally.counts,
+        "units": 1,
+        **{f"{unit.corpus}: {why}": count for why, count in tally.drops.items()},
+    }
 
 
 def _count_nouns(table: pa.Table) -> dict[str, int]:

@@ -1,7 +1,7 @@
 """From mined nouns and the labels of labelled files to the types of a build."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipelines.build.job import BuildJob, KeyedUnit
+from pipelines.build.job import KeyedUnit
 from pipelines.build.steps.vocabulary import nouns_of_label
 from schemas.keys import Keys, text_keys
-from schemas.ontology import OTHER
+from schemas.ontology import OTHER, Ontology
 
 
 class Typed(NamedTuple):
@@ -25,20 +25,28 @@ class Typed(NamedTuple):
 
 
 class Typer:
-    def __init__(self, job: BuildJob) -> None:
-        self._ontology = job.ontology
+    def __init__(self, ontology: Ontology | None, vocabulary: list[str], given: Iterable[str] | None) -> None:
+        self._ontology, self._is_open = ontology, given is None
         # An ontology's labels are the vocabulary, and a given list then says which nouns may lead to them.
-        nouns = job.read("given_types" if job.ontology else "vocabulary")
+        nouns = given if ontology else vocabulary
         self._nouns = None if nouns is None else frozenset(nouns)
 
-    def mined(self, candidates: pa.ChunkedArray) -> Typed:
+    def mined(self, mentions: pa.Table) -> Typed:
         def convert(names: list[str], rows: int) -> tuple[Iterable[str], str, bool]:
             nouns = self._known(names)
             types = self._types(nouns)
             is_negative = bool(nouns) and not types
             return (OTHER,) if is_negative else types, "".join(nouns[:1]), is_negative
 
-        return _by_distinct_list(candidates, convert)
+        names = self._ontology.names if self._ontology else None
+        return _by_distinct_list(_respelt(mentions, names) if names else mentions["candidates"], convert)
+
+    def of_user(self, label: str) -> Sequence[str]:
+        """The types for a label from a gazetteer or a function. A mined vocabulary takes any in."""
+        if self._ontology is None:
+            return [label] if self._is_open else self._known([label])
+        own = self._ontology.canonical(label) or self._ontology.canonical(f"/{label}")
+        return (*self._ontology.ancestors(own), own) if own else self._ontology.labels_for(label)
 
     def labelled(self, unit: KeyedUnit, labels: pa.ChunkedArray, unknown: Counter[str]) -> Typed:
         """Counts in `unknown` each label that the file's ontology, or the vocabulary, does not have."""
@@ -88,7 +96,7 @@ class Typer:
         return types if types or self._ontology or unit.corpus != "crowd" else None
 
     def _known(self, nouns: Iterable[str]) -> list[str]:
-        return [noun for noun in nouns if self._nouns is None or noun in self._nouns]
+        return [noun for noun in nouns if self._nouns is None or noun.lower() in self._nouns]
 
     def _types(self, nouns: list[str]) -> list[str]:
         if self._ontology is None:
@@ -99,6 +107,26 @@ class Typer:
         return list(
             dict.fromkeys(t for noun in nouns if noun not in covered for t in self._ontology.labels_for(noun))
         )
+
+
+def as_typed(types: pa.ChunkedArray) -> Typed:
+    """For rows whose types are settled."""
+    return _by_distinct_list(types, lambda names, rows: (names, names[0], False))
+
+
+def _respelt(mentions: pa.Table, names: dict[str, str]) -> pa.ChunkedArray:
+    """The candidates, with an ontology's capitals where the mention has them too: "a TV show"."""
+    candidates = mentions["candidates"].combine_chunks()
+    nouns = candidates.flatten().to_pylist()
+    places = np.flatnonzero(pc.is_in(candidates.flatten(), pa.array(list(names))))
+    rows = mentions.select(["text", "start", "end"]).take(pc.list_parent_indices(candidates).take(places))
+    for place, row in zip(places, rows.to_pylist(), strict=True):
+        # The first letter of a sentence is a capital anyway.
+        start = max(row["start"], 1) if names[nouns[place]][1:].islower() else row["start"]
+        if names[nouns[place]] in row["text"][start : row["end"]].replace(" ", "_").replace("-", "_"):
+            nouns[place] = names[nouns[place]]
+    offsets = pc.subtract(candidates.offsets, candidates.offsets[0])
+    return pa.chunked_array([pa.ListArray.from_arrays(offsets, pa.array(nouns, pa.string()))])
 
 
 def _by_distinct_list(
