@@ -32,6 +32,9 @@ MAX_SENTENCE_CHARACTERS = 2_000
 MAX_LISTED_BROKEN = 1_000
 _BATCH_CHARACTERS = 200_000
 _BATCH_ROWS = 10_000
+_REMEMBERED_CHARACTERS = 2_000_000
+
+type _Sentences = list[tuple[str, list[Mention]]]
 
 
 @dataclass
@@ -110,18 +113,41 @@ class _MentionRows:
         )
 
 
+class _Finder:
+    """Parses a paragraph once, however often newswire or a site repeats it.
+
+    A repeat still gives its mentions, because only labelling can say which of the copies is kept.
+    """
+
+    def __init__(self, parser: Callable[[], Parser]) -> None:
+        self._parser = parser
+        self._known: dict[str, _Sentences] = {}
+        self._characters = 0
+
+    def find(self, paragraphs: list[str]) -> Iterator[_Sentences]:
+        if self._characters > _REMEMBERED_CHARACTERS:
+            self._known, self._characters = {}, 0
+        new = [paragraph for paragraph in dict.fromkeys(paragraphs) if paragraph not in self._known]
+        self._characters += sum(map(len, new))
+        parsed = self._parser().parse(new) if new else iter(())
+        for paragraph in paragraphs:
+            if paragraph not in self._known:
+                self._known[paragraph] = [(tree.text, find_mentions(tree)) for tree in next(parsed)]
+            yield self._known[paragraph]
+
+
 def mine(records: Iterable[Record], parser: Callable[[], Parser], tally: Tally) -> Iterator[pa.Table]:
     """Tables with the schema MENTION or PAGE, in batches of bounded size."""
-    rows = _MentionRows(tally)
+    rows, finder = _MentionRows(tally), _Finder(parser)
     for batch in _batches(records, tally):
         documents = [record for record in batch if isinstance(record, Document)]
         paragraphs = [paragraph for document in documents for paragraph in document.paragraphs]
         owners = (document for document in documents for _ in document.paragraphs)
         tally.counts["words"] += sum(paragraph.count(" ") + 1 for paragraph in paragraphs)
-        for document, trees in zip(owners, parser().parse(paragraphs) if paragraphs else (), strict=True):
-            tally.counts["sentences"] += len(trees)
-            for tree in trees:
-                rows.add(document, tree.text, find_mentions(tree))
+        for document, sentences in zip(owners, finder.find(paragraphs), strict=True):
+            tally.counts["sentences"] += len(sentences)
+            for text, mentions in sentences:
+                rows.add(document, text, mentions)
                 if len(rows.mentions) >= _BATCH_ROWS:
                     yield rows.table()
                     rows = _MentionRows(tally)

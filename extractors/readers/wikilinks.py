@@ -4,10 +4,10 @@ import io
 import re
 from collections.abc import Iterator
 from itertools import count
-from types import SimpleNamespace
 from typing import IO, Any
 
 import ftfy
+from thrift.protocol.TBase import TBase
 from thrift.protocol.TBinaryProtocol import TBinaryProtocolAccelerated
 from thrift.Thrift import TException, TType
 from thrift.transport.TTransport import CReadableTransport
@@ -33,7 +33,7 @@ def _struct(fields: dict[int, tuple[int, str, Any]]) -> list[Any]:
     spec = [None] * (max(fields) + 1)
     for number, field in fields.items():
         spec[number] = (number, *field, None)  # type: ignore[call-overload]
-    return [type("Struct", (SimpleNamespace,), defaults), tuple(spec)]
+    return [type("Struct", (TBase,), {**defaults, "thrift_spec": tuple(spec)}), tuple(spec)]
 
 
 def _string(name: str) -> tuple[int, str, Any]:
@@ -107,7 +107,7 @@ def read(unit: Unit, links: bool = True) -> Iterator[Record]:
                 return
             item = _ITEM[0]()
             try:
-                protocol._fast_decode(item, protocol, _ITEM)  # the call that Thrift's generated classes make
+                item.read(protocol)
             except (TException, OverflowError, TypeError, ValueError, RecursionError) as error:
                 # Records have no frames, so nothing after a bad length can be found.
                 raise UfetError(f"{unit.path}, record {number}: damaged or past a limit ({error})") from error

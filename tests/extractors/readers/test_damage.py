@@ -20,7 +20,7 @@ def string(number, value):
 
 CONTEXT = string(1, b"We drove to the port of") + string(2, b". It was cold.") + string(3, b"Oslo") + b"\0"
 MENTION = string(1, b"http://en.wikipedia.org/wiki/Oslo") + b"\x0c\x00\x04" + CONTEXT + b"\0"
-PAGE = b"""HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=utf-8\r\n\r\n<html><body class="has-nav"><h1>A</h1>
+PAGE = b"""HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n<html><body class="has-nav"><h1>A</h1>
 <ul id=a><li>It is in <a href="http://en.wikipedia.org/wiki/Oslo">Oslo<sup>1</sup></a> by the sea.</ul>"""
 SAMPLES = {
     (
