@@ -5,13 +5,11 @@ broken one (`decode`, `has_bad_bytes`, `NOT_UTF8`); any other file is refused by
 """
 
 import io
-import lzma
 import os
 import re
 import shutil
 import tempfile
 import uuid
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -20,7 +18,6 @@ from typing import IO, Any, cast
 
 import orjson
 import webencodings
-from isal import isal_zlib
 from xopen import xopen
 
 from schemas.errors import UfetError
@@ -36,7 +33,8 @@ MAX_LINE_CHARACTERS = 64_000_000
 _CHUNK_BYTES = 1 << 20
 _READ_AHEAD_BYTES = 4 << 20  # about one unit of input; s3fs alone would fetch 50 MB for any read
 _PARALLEL_REQUESTS = 16
-_CODEC_ERRORS: Any = (zlib.error, isal_zlib.error, lzma.LZMAError)
+# xopen chooses among these by platform, and their errors share no base class.
+_CODECS = ("zlib", "isal", "igzip_lib", "_lzma", "compression.zstd")
 _BAD_BYTE = re.compile("[\ud800-\udfff]")
 
 
@@ -138,7 +136,9 @@ def open_raw(path: str) -> Iterator[IO[bytes]]:
             raise UfetError(f"{path}: no such file") from error
         except EOFError as error:
             raise UfetError(f"{path}: the file is cut short ({error})") from error
-        except _CODEC_ERRORS as error:
+        except Exception as error:
+            if not type(error).__module__.startswith(_CODECS):
+                raise
             raise UfetError(f"{path}: cannot be read ({error})") from error
 
 

@@ -3,6 +3,7 @@ import errno
 import gzip
 import lzma
 import os
+from compression import zstd
 
 import orjson
 import pytest
@@ -27,13 +28,16 @@ def test_a_folder_or_glob_gives_its_visible_files_sorted(tmp_path):
         expand("empty")
 
 
-@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress])
+@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress, zstd.compress])
 def test_compression_is_told_by_content_and_a_cut_is_named(tmp_path, compress):
     path, lines = tmp_path / "plain.txt", [f"line {number}" for number in range(1000)]
     path.write_bytes(compress("\n".join(lines).encode()))
     assert list(files.read_lines(str(path))) == lines
     path.write_bytes(path.read_bytes()[:-20])
     with pytest.raises(UfetError, match=r"plain\.txt: the file is cut short"):
+        list(files.read_lines(str(path)))
+    path.write_bytes(path.read_bytes()[:7] + b"\xff" * 3000)
+    with pytest.raises(UfetError, match=r"plain\.txt: cannot be read"):
         list(files.read_lines(str(path)))
 
 
