@@ -60,7 +60,7 @@ def _contact() -> str:
     contact = os.environ.get("UFET_CONTACT", "").strip()
     if not re.fullmatch(r"[ -'*-~]+", contact):
         raise UfetError(
-            "Wikimedia asks each program that downloads to say how its user can be reached. Set UFET_CONTACT to "
-            "your e-mail address or web page (in ASCII, without brackets), or name another server with --mirror."
+            "Wikimedia asks each program to say how its user can be reached. Set UFET_CONTACT to your e-mail "
+            "address or web page (in ASCII, without brackets), or name another server with --mirror."
         )
     return contact

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from apache_beam.options.pipeline_options import DebugOptions, PipelineOptions, SetupOptions, WorkerOptions
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from pipelines.versions import PACKAGES, ROOT
 from schemas.errors import UfetError
@@ -39,7 +40,7 @@ def write_source_package(folder: str, needs_torch: bool) -> str:
         f"packages=find_packages(), package_data={{'': ['**/*']}}, install_requires={_pins(needs_torch)!r})\n"
     ).encode()
     path = str(Path(folder) / f"{stem}.tar.gz")
-    with tarfile.open(path, "w:gz") as archive:
+    with tarfile.open(path, "w:gz", compresslevel=1, dereference=True) as archive:  # weights hardly shrink
         for package in PACKAGES:
             archive.add(
                 ROOT / package, f"{stem}/{package}", filter=lambda e: None if "__pycache__" in e.name else e
@@ -52,16 +53,15 @@ def write_source_package(folder: str, needs_torch: bool) -> str:
 
 def _pins(needs_torch: bool) -> list[str]:
     """The launcher's own versions, of the extras too: pip would not install those on a worker."""
-    installed = {_plain(dist.name): dist.version.partition("+")[0] for dist in metadata.distributions()}
+    installed = {canonicalize_name(d.name): d.version.partition("+")[0] for d in metadata.distributions()}
     extras = ("", "gcp", "aws", "stanza") if needs_torch else ("", "gcp", "aws")
-    names = {
-        _plain(requirement.name)
+    wanted = {
+        canonicalize_name(requirement.name): requirement.extras
         for requirement in map(Requirement, metadata.requires("ufet") or [])
         if not requirement.marker or any(requirement.marker.evaluate({"extra": extra}) for extra in extras)
     }
-    names -= set() if needs_torch else TRAINING_ONLY
-    return [f"{name}=={installed[name]}" for name in sorted(names & installed.keys())]
-
-
-def _plain(name: str) -> str:
-    return name.lower().replace("_", "-")
+    return [
+        f"{name}[{','.join(sorted(wanted[name]))}]=={installed[name]}".replace("[]", "")
+        for name in sorted(wanted.keys() & installed.keys())
+        if needs_torch or name not in TRAINING_ONLY
+    ]

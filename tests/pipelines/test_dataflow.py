@@ -18,6 +18,7 @@ import google_crc32c
 import pytest
 from apache_beam.portability.api import beam_runner_api_pb2
 from apache_beam.runners.dataflow.dataflow_runner import DataflowPipelineResult
+from packaging.requirements import Requirement
 
 from pipelines.runners import dataflow, failures
 from pipelines.versions import PACKAGES, ROOT
@@ -119,6 +120,11 @@ def pip(*arguments):
     )
 
 
+def package_files(root):
+    paths = (path for package in PACKAGES for path in (root / package).rglob("*") if path.is_file())
+    return {path.relative_to(root): path.stat().st_size for path in paths if "__pycache__" not in path.parts}
+
+
 def members(package):
     with tarfile.open(fileobj=io.BytesIO(package)) as archive:
         return {entry.name: archive.extractfile(entry).read() for entry in archive if entry.isfile()}
@@ -145,8 +151,9 @@ def test_the_staged_package_installs_and_runs_the_submitted_job(
     assert (pool["machineType"], pool["numThreadsPerWorker"]) == ("n2d-standard-8", 1)
     assert any(package["name"].startswith("ufet-") for package in pool["packages"])
     assert len(service.request) + len(service.staged["pipeline.pb"]) < 1_000_000  # Dataflow takes 10 MB
+    assert package_files(tmp_path / "site") == package_files(ROOT)  # data and packaged models too
     (installed,) = metadata.distributions(path=[str(tmp_path / "site")])
-    pins = {pin.split("==")[0]: pin.split("==")[1] for pin in installed.requires}
+    pins = {Requirement(pin).name: pin.split("==")[1] for pin in installed.requires}
     assert {"spacy", "gcsfs", "apache-beam"} <= pins.keys() and "torch" not in pins
     assert all(metadata.version(name) == version for name, version in pins.items())
 

@@ -80,3 +80,16 @@ def test_an_outage_is_not_taken_for_a_foreign_file(store, faults, monkeypatch):
     faults.statuses = itertools.repeat(500)
     with pytest.raises(OutageError, match="keeps failing"):
         outputs.Kind("scores", outputs.json_lines("scores")).recognises(f"{store}/demo/crowd/dev.json")
+
+
+def test_a_build_outlasts_errors_and_resumes_after_an_outage(store, faults, run_build, monkeypatch):
+    with files.write_atomically(f"{store}/unsteady-input/a.txt") as stream:
+        stream.write(b"The nurse waved.")
+    arguments = f"{store}/unsteady", "--text", f"{store}/unsteady-input"
+    faults.statuses, faults.of = itertools.repeat(500), "/mentions/"
+    with monkeypatch.context() as patch:
+        patch.setattr(places, "RETRY_SECONDS", 0.1)
+        assert "The store keeps failing" in run_build(*arguments, fails=True)
+    faults.statuses, faults.of, before = itertools.cycle([500, *[None] * 6]), "", faults.sent
+    built = run_build(*arguments)
+    assert built.mentions() == ["The nurse"] and not built.strays() and faults.sent > before + 10
