@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice
 
 from extractors.readers import READERS
-from extractors.records import Document, Record, Skipped, WrongFormatError
+from extractors.records import Document, LineCount, Record, Skipped, WrongFormatError
 from pipelines.build.settings import Filters
 from pipelines.runners.options import cores
 from schemas import files
@@ -29,7 +29,9 @@ def records(corpus: str, paths: list[str]) -> Iterator[Record]:
     for path in paths:
         with suppress(WrongFormatError):
             for unit in reader.plan(path):
-                yield from (record for record in reader.read(unit) if not isinstance(record, Skipped))
+                yield from (
+                    record for record in reader.read(unit) if not isinstance(record, Skipped | LineCount)
+                )
 
 
 def rate_of(items: Iterable[object]) -> float:

@@ -7,7 +7,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ REACH = (_NEAR + 2) * (_MOST_FURNITURE + 1)
 _LONGEST_GAP = 100
 _NARROWEST, _WIDEST = 25, 400
 _FULL = 0.8  # of the width; lines of proportional type differ that much in their number of letters
+_RAGGED = 0.55
 
 _QUOTE = re.compile(r"(?:> ?)+")
 # A rule or a fence, a heading, a bullet, a number: what begins a line without being one of its words.
@@ -30,6 +31,7 @@ _MARKER = re.compile(
     r"(?P<rule>[-=*_~`]{3,}\w*$|--$)|(?P<heading>#{1,6}\s)|[-*+•◦▪‣●]\s|(?P<number>\(?\d\d?[.)]\s)"
 )
 _PAGE_NUMBER = re.compile(r"\W*(?:page|p\.)? ?(?:\d{1,4}|[ivx]{2,6})(?: ?(?:of|/) ?\d+)?\W*$", re.I)
+_NUMBERED_HEAD = re.compile(r"^\d{1,4}\s|\s\d{1,4}$")
 _DANGLING = prose.word_set("the a an of and or but to by from with at as its his their than")
 _CONNECTIVE = prose.word_set("and or but because which who whom whose that than of to with from while until")
 
@@ -65,7 +67,7 @@ class _Row:
         return 3 * sum(word[0].islower() for word in words) <= len(words)
 
 
-_turns_page, _runs_on = attrgetter("turns_page"), attrgetter("runs_on")
+_runs_on = attrgetter("runs_on")
 
 
 def paragraphs(lines: Iterable[Line], limit: int) -> Iterator[Paragraph]:
@@ -122,22 +124,39 @@ def _is_page_number(text: str) -> bool:
 
 
 def _across_pages(rows: Iterator[_Row]) -> Iterator[_Row]:
-    """Where a page ends in mid-sentence, its number and the running heads are passed over."""
+    """Where a page ends in mid-sentence, its foot and the next one's head are passed over."""
     ahead = deque(islice(rows, _MOST_FURNITURE + 1))
     while ahead:
         row = ahead.popleft()
         ahead.extend(islice(rows, _MOST_FURNITURE + 1 - len(ahead)))
         yield row
-        if not (row.is_open and any(map(_turns_page, ahead)) and len(row.text) >= _NARROWEST):
+        if not (ahead and row.is_open and len(row.text) >= _NARROWEST):
             continue
-        count = next((n + 1 for n, other in enumerate(ahead) if not _is_furniture(other, row)), 0)
-        passed = list(islice(ahead, count))
-        if any(map(_turns_page, passed)) and all(other.gap < _LONGEST_GAP for other in passed):
+        if (ahead[0].turns_page or not _resumes(ahead[0])) and (passed := _interruption(row, list(ahead))):
             following = passed.pop()
             following.before = "".join(other.before + other.line.text for other in passed) + following.before
             following.gap = 0
             for _ in passed:
                 ahead.popleft()
+
+
+def _interruption(last: _Row, ahead: list[_Row]) -> list[_Row]:
+    """The rows between two pages, and then the one that goes on with `last`; none if no page ends here."""
+    ahead = list(takewhile(lambda row: row.gap < _LONGEST_GAP, ahead))
+    # A sentence that plainly resumes shows more to be furniture: notes, and heads that hold the number.
+    resumed = next((n for n, row in enumerate(ahead) if _resumes(row)), 0)
+    notes = list(takewhile(lambda row: not (row.is_open or row.turns_page), ahead[:resumed]))
+    heads = ahead[len(notes) : resumed]
+    if resumed and all(_is_furniture(row, last) for row in heads):
+        has_number = any(_NUMBERED_HEAD.search(row.text) and row.gap for row in heads)
+        if has_number or any(row.turns_page for row in ahead[: resumed + 1]):
+            return ahead[: resumed + 1]
+    passed = ahead[: next((n + 1 for n, row in enumerate(ahead) if not _is_furniture(row, last)), 0)]
+    return passed if any(row.turns_page for row in passed) else []
+
+
+def _resumes(row: _Row) -> bool:
+    return row.text[:1].islower() and not _is_page_number(row.text)
 
 
 def _is_furniture(row: _Row, last: _Row) -> bool:
@@ -198,6 +217,8 @@ def _windows(rows: Iterator[_Row]) -> Iterator[tuple[list[_Row], int]]:
 
 def _continues(window: list[_Row], at: int) -> bool:
     last, row = window[at - 1], window[at]
+    if row.runs_on and last.marker and row.line.text[0].isspace() and not row.gap:  # an item's hanging indent
+        return True
     if row.stands_apart or not any(map(_runs_on, window)) or not _is_prose(window):
         return False
     is_tied = last.dangles or last.text.endswith(",") or row.text.partition(" ")[0] in _CONNECTIVE
@@ -212,7 +233,22 @@ def _continues(window: list[_Row], at: int) -> bool:
     # If each of its lines begins with a capital, only its neighbours can show the width.
     has_evidence = not last.is_open or any(map(_runs_on, window[first + 1 : stop]))
     width = _width(window[first:stop] if has_evidence else window, row.gap)
-    return bool(width) and (row.needed > _FULL * width or (row.runs_on and not row.gap))
+    if row.runs_on and not row.gap:
+        return bool(width) or _is_one_sentence(window, at)
+    return bool(width) and row.needed > _FULL * width
+
+
+def _is_one_sentence(window: list[_Row], at: int) -> bool:
+    """Whether ragged lines lead from a capital to a full stop, as they do when wrapped by hand."""
+    first, stop = at, at + 1
+    while first and window[first].runs_on:
+        first -= 1
+    while stop < len(window) and window[stop].runs_on and not window[stop].gap:
+        stop += 1
+    rows = window[first:stop]
+    longest = max(len(row.text) for row in rows)
+    is_framed = not rows[0].text.islower() and not rows[-1].is_open
+    return is_framed and all(row.needed > _RAGGED * longest for row in rows[1:])
 
 
 def _is_prose(rows: Sequence[_Row]) -> bool:

@@ -14,13 +14,13 @@ from extractors.readers.sentences import HOLE, has_final_stop, split_sentences
 
 _NOT_PROSE = """
     h1, h2, h3, h4, h5, h6, pre, figcaption, caption, th, dt, rt, del, address, dialog, [role$=dialog],
-    .sr-only, .screen-reader-text, .byline, [class$=caption], [class^=newsletter]
+    .sr-only, .screen-reader-text, [class$=d-none], [style*="-999"],
+    .byline, [class$=caption], [class^=newsletter]
 """
 _extract = partial(
     extract_plain_text,
     main_content=True,
     comments=False,
-    post_meta=False,
     list_bullets=False,
     alt_texts=False,
     skip_elements=[_NOT_PROSE],
@@ -29,9 +29,12 @@ _extract = partial(
 _STATE = re.compile(
     r"(?<!\S)(?:(?:has|with|without|no|category|tag)[-_]\S+|\S+[-_](?:open|closed|enabled|disabled))(?!\S)"
 )
-_STATEFUL = (
-    "[class*=comment], [class*=sidebar], [class*=footer], [class*=related], [class*=cookie], [class*=nav]"
+_STATEFUL = ", ".join(
+    f"[class*={name}]"
+    for name in ("comment", "sidebar", "footer", "related", "cookie", "nav", "share", "social")
 )
+_CONTENT = re.compile(r"\s*(?:post|article|h?entry|story|content)(?:[-_]+(?:body|content|text))?(?!\S)")
+_MARKED = "sup, math, a[href^='#'], span[class*=note], a[href*=wikipedia i], time, p label, p button"
 _OWN_MARKS = re.compile(r"[\x01-\x05]|&#(?:0*[1-5](?!\d)|[xX]0*[1-5](?![\da-fA-F]));?")
 _BETWEEN_MARKS = re.compile(r"[^\x01-\x05]+")
 _NOTE = re.compile(r"[\s\[(]*(?:\d[\d,–\s-]{0,20}|[a-z*†‡§])[\s\])]*")
@@ -47,6 +50,7 @@ _NOTICE = [
         re.I,
     ),
 ]
+_NOTICE_OPENING = re.compile(r"©|Copyright |We and our (?:\d+ )?partners|We \w+ (?:about )?your privacy")
 _LONGEST_NOTICE = 600
 _SENTENCE_END = re.compile(r"[a-z)][.!?](?![a-z])")
 _MOST_IN_LINKS = 0.5
@@ -70,6 +74,7 @@ def is_wikipedia(url: str, tree: HTMLTree | None) -> bool:
 def blocks_of_page(tree: HTMLTree, anchors: Anchors) -> list[str]:
     """Runs of whole sentences, with their links marked."""
     _mark(tree, anchors)
+    _drop_lone_links(tree)
     _spare_content(tree)
     if blocks := _sentences(_BLOCK_END.split(_extract(tree))):
         return blocks
@@ -102,11 +107,13 @@ def _select(root: DocumentNode | ElementNode | None, selector: str) -> Sequence[
 
 
 def _mark(tree: HTMLTree, anchors: Anchors) -> None:
-    """Write into the text what the extractor would lose: notes, formulas and links."""
+    """Write into the text what the extractor would lose: notes, formulas, dates and links."""
     # Innermost first, so that no element is changed after the one that held it.
-    for element in reversed(_select(tree.document, "sup, math, a[href^='#'], a[href*=wikipedia i]")):
+    for element in reversed(_select(tree.document, _MARKED)):
         words = element.text or ""
-        if element.tag == "math":
+        if element.tag in ("time", "label", "button"):  # left out, they would leave a gap in their sentence
+            element.replace_with(tree.create_text_node(words))  # type: ignore[arg-type]
+        elif element.tag == "math":
             element.text = HOLE
         elif target := target_from_url(element.get_attribute("href") or ""):
             element.text = anchors.mark(" ".join(re.split(r"\s+", words)), target)
@@ -120,10 +127,19 @@ def _touches_a_word(link: ElementNode) -> bool:
     return not (link.prev and (link.prev.text or "")[-1:].isspace())
 
 
+def _drop_lone_links(tree: HTMLTree) -> None:
+    """A block that is all one link leads to another page."""
+    for link in reversed(_select(tree.document, ":is(p, li, div, td) > a[href]:only-child")):
+        if link.parent and (link.parent.text or "").strip() == (link.text or "").strip():
+            link.text = ""
+
+
 def _spare_content(tree: HTMLTree) -> None:
     """Take from the page's content the names that would make it pass for furniture."""
     for element in _select(tree.document, _STATEFUL):
-        element.class_name = _STATE.sub("", element.class_name or "")
+        names = element.class_name or ""
+        content = _CONTENT.match(names)
+        element.class_name = content[0] if content else _STATE.sub("", names)
     for selector in ("main, [role=main]", "[itemprop=articleBody]", "h1"):
         found = _select(tree.document, selector)
         element = found[0] if len(found) == 1 else None
@@ -164,6 +180,6 @@ def _sentences(blocks: list[str]) -> list[str]:
 
 
 def _is_notice(text: str) -> bool:
-    if text.startswith(("©", "Copyright ")):
+    if _NOTICE_OPENING.match(text):
         return True
     return len(text) <= _LONGEST_NOTICE and all(pattern.search(text) for pattern in _NOTICE)

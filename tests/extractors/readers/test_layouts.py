@@ -63,6 +63,19 @@ def test_lines_that_stand_alone_are_not_joined(lines, spacing):
 
 
 @pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        ("The clerk sent\nthe parcel to\nthe wrong house\nlast week.", 1),
+        ("The mayor met the leader of the delegation from New\nYork on Monday.", 1),
+        ("Summary\nWe asked a man\nto count all our sheep\nbefore dusk.\nKeywords: sheep", 3),
+        ("- Plant a row of beans along the southern\n  wall\n- Pick them in July", 2),
+    ],
+)
+def test_lines_wrapped_by_hand(written, expected):
+    assert len(paragraphs_of(written)) == expected
+
+
+@pytest.mark.parametrize(
     ("written", "joined"),
     [
         ("hos-\npital", "hospital"),
@@ -88,9 +101,11 @@ def test_a_word_broken_at_the_end_of_a_line(written, joined):
         "\n7\n\n\fTHE OLD DOCTOR\n\n",
         "- 7 -\nA short history of cars\n",
         "\nPage 7 of 9\n\f8    Milton\n",
+        "\n1 See the parish register.\n\n7\n\f",
+        "\nParish Notes | Page 7\n\n",
     ],
 )
-@pytest.mark.parametrize("line", [1, 2, 4])
+@pytest.mark.parametrize("line", [1, 3, 4])
 def test_a_sentence_goes_on_across_pages(furniture, line):
     lines = [f"{line}\n" for line in textwrap.wrap(STORY, 60)]
     assert paragraphs_of("".join([*lines[:line], furniture, *lines[line:]])) == [STORY]
@@ -100,6 +115,7 @@ def test_a_sentence_goes_on_across_pages(furniture, line):
     ("written", "clean"),
     [
         ("The mill[2, 3] fell.[citation needed] The dam¹² held.†", "The mill fell. The dam held."),
+        ("The mill(2) and the dam* held.", "The mill and the dam held."),
         ("The mill was rebuilt.14 The dam held.", "The mill was rebuilt. The dam held."),
         ("He saw a hare,--a young one--run.", "He saw a hare, -- a young one--run."),
         ("A **bold** _little_ [dog](http://a.example/x_(y)) ran.", "A bold little dog ran."),

@@ -48,6 +48,8 @@ def response(url="http://a.example/", status="200 OK", kind="text/html", body=No
         '<div role="alertdialog">This is the day to join the club.</div>',
         '<p style="visibility:hidden">It is not seen.</p><p class="sr-only">It is only heard.</p>',
         "<noscript><p>This is a page for another browser.</p></noscript>",
+        '<p style="position:absolute;left:-9999px">It is off the screen.</p>',
+        '<p><a href="/b">This is the rest of the story.</a></p>',
         "<script>It is a line of code.</script><!-- It is a note to self. -->",
         "<h1>This is the title of it.</h1><pre>It is a listing of code.</pre>",
         '<ul><li><a href="/b">This is the next story.</a></li><li>Home and away</li></ul>',
@@ -68,6 +70,7 @@ def test_a_wrapper_is_not_taken_for_the_sidebar_it_names(save, read):
     [
         '<p>It is a line above the post.</p><div class="entry has-comments comments-closed">{}</div>',
         '<p>It is a line above the post.</p><div id="sidebar"><h1>Title</h1>{}</div>',
+        '<p>It is a line above the post.</p><div class="story comments share">{}</div>',
         '<div class="footer">{}</div>',
         '<div id="app"></div><noscript>Please enable JavaScript to use it.<div>{}</div></noscript>',
     ],
@@ -90,6 +93,7 @@ def test_prose_is_not_lost_to_its_wrapper(save, read, wrapper):
         ("It is the 2<sup>nd</sup> lake of 9 km<sup>2</sup>.", "It is the 2nd lake of 9 km²."),
         ("It is the sum <math><mi>x</mi></math> of it. It is the end<br>\n of it.", "It is the end of it."),
         ("It is the &#1;7&#2;mill&#3; by the dam.", "It is the 7 mill by the dam."),
+        ("It was the <label>clerk</label> at <time>noon</time>.", "It was the clerk at noon."),
         ("You can keep the cookies in a tin.", "You can keep the cookies in a tin."),
     ],
 )
