@@ -1,12 +1,8 @@
 """Find the names, noun phrases and pronouns in plain text, for a model to type."""
 
-from collections.abc import Iterable, Iterator
-
-from extractors.parsers import load_parser, resolve_parser
 from extractors.records import Mention
 from extractors.rules.mentions import find_mentions
 from extractors.tree import Tree
-from schemas.example import Example
 
 # Most doubts say that a head word would make a poor label. These say that there is nothing to type.
 _NOT_MENTIONS = frozenset({"idiom", "non_referring", "expletive", "not_a_word", "verb_like", "broken_span"})
@@ -14,13 +10,3 @@ _NOT_MENTIONS = frozenset({"idiom", "non_referring", "expletive", "not_a_word", 
 
 def typeable_mentions(tree: Tree) -> list[Mention]:
     return sorted(mention for mention in find_mentions(tree) if mention.doubt not in _NOT_MENTIONS)
-
-
-def find_examples(texts: Iterable[str]) -> Iterator[list[Example]]:
-    """The mentions of each text, each in its own sentence."""
-    for trees in load_parser(resolve_parser()).parse(" ".join(text.split()) for text in texts):
-        yield [
-            Example(tree.text, mention.start, mention.end)
-            for tree in trees
-            for mention in typeable_mentions(tree)
-        ]

@@ -1,32 +1,22 @@
 """The `ufet` command."""
 
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
-
 import click
 
 from typing_model import commands as model_commands
-from ufet.commands import build, explain, run, teach, tools
+from ufet.commands import build, clean, explain, run, teach, tools
 
-if TYPE_CHECKING:
-    from schemas.example import Example
-
-
-def _find_mentions(texts: Iterable[str]) -> Iterator[list[Example]]:
-    """Handed to `predict`, whose own package may not import a parser."""
-    from extractors.typeable import find_examples
-
-    return find_examples(texts)
+# Handed to `predict`, whose own package may not import a parser.
+_FINDER = "pipelines.documents.finding:Documents"
 
 
-@click.group(cls=model_commands.Commands, context_settings={"obj": _find_mentions, "max_content_width": 110})
+@click.group(cls=model_commands.Commands, context_settings={"obj": _FINDER, "max_content_width": 110})
 @click.version_option(package_name="ufet")
 def ufet() -> None:
     """Ultra-fine entity typing: from a corpus to Parquet shards to a trained model."""
 
 
 for _command in (
-    *(run.run, run.demo, build.build, teach.teach),
+    *(run.run, run.demo, build.build, teach.teach, clean.clean),
     *model_commands.main.commands.values(),
     *(tools.fetch, tools.inspect, tools.export, explain.explain),
 ):

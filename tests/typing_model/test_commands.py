@@ -3,10 +3,9 @@ import json
 import subprocess
 import sys
 
-import pyarrow.parquet as pq
 import pytest
 
-from schemas.example import Example
+from typing_model.mentions import parse_braces
 
 
 def write_lines(path, records):
@@ -14,58 +13,9 @@ def write_lines(path, records):
     return path
 
 
-@pytest.fixture
-def gold(toy, tmp_path):
-    return write_lines(tmp_path / "dev.json", toy.rows(30, seed=5))
-
-
 def test_help_needs_no_heavy_library():
     script = "import sys, typing_model.commands; print({'torch', 'numpy', 'pyarrow'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
-
-
-def test_evaluate_writes_predictions_that_score_the_same(trained, gold, toy, run, tmp_path):
-    outputs = ["--predictions", tmp_path / "choi.json", "--scores", tmp_path / "scores.parquet"]
-    report = json.loads(run("evaluate", trained("bilstm"), gold, "--threshold", 0, "--json", *outputs).stdout)
-    scored = json.loads(run("score", tmp_path / "choi.json", "--json").stdout)
-    assert report["recall"] == 1 and 0 < report["precision"] < 1 and report["threshold"] == 0
-    # The three gold types lead; any that tie take the worst of their places.
-    assert 0.333 < report["mrr"] < 0.612
-    for part in ("general", "fine", "ultra_fine"):
-        assert scored[part]["f1"] == report[part]["f1"]
-    assert (scored["f1"], scored["micro_f1"]) == (report["f1"], report["micro_f1"])
-    table = pq.read_table(tmp_path / "scores.parquet")
-    assert json.loads(table.schema.metadata[b"types"]) == toy.types
-    assert [len(row) for row in table["scores"].to_pylist()] == [len(toy.types)] * 30
-
-
-def test_the_threshold_is_tuned_on_the_file_given(trained, gold, toy, run, tmp_path):
-    generous = write_lines(tmp_path / "all.json", toy.rows(10, label=lambda noun: toy.types))
-    own, tuned = (
-        json.loads(run("evaluate", trained("bilstm"), gold, "--json", *more).stdout)
-        for more in ([], ["--tune-on", generous])
-    )
-    assert own["f1"] > 0.95 and tuned["threshold"] < own["threshold"] and tuned["precision"] < 0.5
-    assert "ultra-fine" in run("evaluate", trained("bilstm"), gold).stdout
-
-
-def test_tuning_leaves_out_the_sentences_of_the_gold_file(trained, gold, toy, run, tmp_path):
-    leaked = toy.rows(10, seed=5, label=lambda noun: toy.types)
-    command = ["evaluate", trained("bilstm"), gold, "--json", "--tune-on", tmp_path / "tune.json"]
-    write_lines(tmp_path / "tune.json", leaked)
-    assert "all of its sentences" in run(*command, status=1).stderr
-    write_lines(tmp_path / "tune.json", leaked + toy.rows(10, seed=6))
-    result = run(*command)
-    assert "left out 1" in result.stderr and json.loads(result.stdout)["precision"] > 0.9
-
-
-def test_an_ultra_fine_model_is_scored_on_ontonotes_through_the_mapping(trained, toy, run, tmp_path):
-    paths = {"singer": ["/person", "/person/artist", "/person/artist/music"], "card": ["/other"]}
-    rows = [row for row in toy.rows(30, label=paths.get) if row["types"] == paths["singer"]]
-    report = json.loads(
-        run("evaluate", trained("bilstm"), write_lines(tmp_path / "g.json", rows), "--json").stdout
-    )
-    assert report["recall"] == report["ultra_fine"]["recall"] == 1 and report["accuracy"] > 0.5
 
 
 def test_predict_types_every_braced_mention(trained, run):
@@ -102,16 +52,47 @@ def test_a_json_array_is_not_taken_for_a_text_with_braces(indent, trained, run, 
     assert "line 1: JSON inside an array" in result.stderr
 
 
-def test_find_mentions_uses_the_finder_that_it_is_given(trained, run):
-    def last_words(texts):
-        return ([Example(text, text.rindex(" ") + 1, len(text))] for text in texts)
+def test_find_mentions_needs_the_whole_command(trained, run):
+    assert "`ufet predict`" in run("predict", trained("bilstm"), "a b", "--find-mentions", status=1).stderr
 
-    command = ["predict", trained("bilstm"), "we saw {a} singer", "the old firm", "--find-mentions"]
-    assert [line.split(":")[0] for line in run(*command, obj=last_words).stdout.splitlines()] == [
-        "singer",
-        "firm",
-    ]
-    assert "`ufet predict`" in run(*command, status=1).stderr
+
+def test_a_backslash_keeps_a_brace_in_the_text():
+    (example,) = parse_braces(r"a\b \{1\} c:\\{the \{x\} card} d")
+    assert (example.text, example.mention) == (r"a\b {1} c:\the {x} card d", "the {x} card")
+
+
+def test_records_keep_their_other_fields(trained, run, tmp_path):
+    record = {"Text": "the card", "start": 0.0, "end": 8.0, "id": 7.0, "types": ["gold"], "By": {"a": [1]}}
+    source = write_lines(tmp_path / "in.jsonl", [record, {"text": "{it}", "start": None, "end": None}])
+    first, second = map(
+        json.loads, run("predict", trained("bilstm"), "--input", source, "--json").stdout.splitlines()
+    )
+    assert "card" in first.pop("types") and first.pop("scores") and second["mention"] == "it"
+    located = {"id": "7", "text": "the card", "start": 0, "end": 8, "mention": "the card"}
+    assert first == located | {"input_types": ["gold"], "By": {"a": [1]}}
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('{"text": "She left.", "start": 3, "end": 4}', "space"),
+        ('{"text": "She left.", "start": 0, "end": 2}', "`end` is inclusive"),
+        ('{"text": "😀😀 She left.", "start": 5, "end": 8}', "UTF-16"),
+        ('{"sentence": "She left.", "start": 0, "end": 3}', "no `text`"),
+        ('{"text": "{She} left.", "end": 3}', "no `start`"),
+        ('{"text": "{She} left.", "id": NESTED}', "`id` must be"),
+        ('{"text": "{She} left.", "note": NESTED}', "nested too deeply"),
+    ],
+)
+def test_a_bad_last_record_is_refused_before_the_model_loads(line, cause, run, tmp_path):
+    (tmp_path / "in.jsonl").write_text('{"text": "{it}"}\n' + line.replace("NESTED", "[" * 900 + "]" * 900))
+    error = run("predict", "nowhere", "--input", tmp_path / "in.jsonl", status=1).stderr
+    assert "in.jsonl, line 2: " in error and cause in error
+
+
+def test_a_stray_path_is_refused_by_name(run):
+    assert "'b.txt' stands beside" in run("predict", "m", "--input", "a.txt", "b.txt", status=2).stderr
+    assert "--input a.txt" in run("predict", "m", "a.txt", status=2).stderr
 
 
 @pytest.mark.parametrize(
@@ -122,14 +103,13 @@ def test_find_mentions_uses_the_finder_that_it_is_given(trained, run):
         (["predict", "MODEL", "a { } b"], "from 1 to 1,000 characters"),
         (["predict", "MODEL", "--input", "bad.txt"], "bad.txt, line 2: 'none'"),
         (["predict", "MODEL", "--input", "cut.jsonl"], "cut.jsonl, line 1: not a whole JSON object"),
-        (["predict", "MODEL", "--input", "bad.txt", "--out", "bad.txt"], "is also an input"),
+        (["predict", "MODEL", "--input", "cut.jsonl", "--out", "cut.jsonl"], "is also an input"),
+        (["predict", "MODEL", "{a}", "--out", "strange.json"], "holds no predictions"),
+        (["predict", "MODEL", "{a}", "--out", "typed.xlsx"], "use .jsonl"),
         (["predict", "MODEL", "{a}", "--device", "abacus"], "device abacus"),
         (["predict", "MODEL", "{a}", "--precision", "int8"], "precision int8 needs"),
         (["predict", "nowhere", "{a}"], "nowhere: no model here"),
         (["predict", "cut.safetensors", "{a}"], "cut.safetensors: damaged"),
-        (["evaluate", "MODEL", "missing.json"], "missing.json: no such file"),
-        (["evaluate", "MODEL", "strange.json"], "such as yeti"),
-        (["score", "strange.json"], 'needs "gold" and "pred"'),
         (["train", "--shards", ".", "--out", "m"], "no manifest.json"),
         (["train", "--shards", "SHARDS", "--out", "m", "--vectors", "bad.txt"], "--vectors does not apply"),
         (

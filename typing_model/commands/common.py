@@ -3,14 +3,11 @@
 import gc
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from schemas.errors import UfetError
-
-if TYPE_CHECKING:
-    from typing_model.prediction.predictor import Predictor
 
 
 class Commands(click.Group):
@@ -53,16 +50,3 @@ def predictor_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(options):
         command = option(command)
     return command
-
-
-def load_predictor(model: str, types: str | None, threshold: float | None, **options: Any) -> Predictor:
-    from schemas.vocabulary import read_described_types
-    from typing_model.locate import model_file
-
-    path, labels = model_file(model), read_described_types(types) if types else None  # before the slow import
-    from typing_model.prediction.predictor import Predictor
-
-    predictor = Predictor.load(path, **options)
-    if threshold is not None:
-        predictor.threshold = threshold
-    return predictor.with_types(labels) if labels else predictor
