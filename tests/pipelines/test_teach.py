@@ -9,10 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from pipelines.teach.likeness import Likeness
-from pipelines.teach.sample import KIND_SHARES, MOST_IN_A_SENTENCE, choose
-from pipelines.teach.scoring import LEAST_SCORE, join_views
-from pipelines.teach.teachers import Panel
+from pipelines.teach import plan
+from pipelines.teach.choosing.likeness import Likeness
+from pipelines.teach.choosing.sample import KIND_SHARES, MOST_IN_A_SENTENCE, choose
+from pipelines.teach.labels import LEAST_SCORE, Labeller
+from pipelines.teach.run import teach
+from pipelines.teach.teachers.panel import Panel
+from schemas import code
 from schemas.example import Example
 from schemas.tokens import sentence_key
 from typing_model import Predictor
@@ -54,6 +57,7 @@ def test_teaching_adds_rows_of_every_kind_and_changes_no_other(ufet, teacher, sh
     for row in taught:
         assert row["split"] == "train" and sentence_key(row["text"]) not in held_out
         assert row["corpus"] in ("gigaword", "wikipedia") and row["text"][row["start"] : row["end"]]
+        assert row["file"] and (row["place"] or row["kind"] == "link")
         assert len(row["types"]) == len(row["scores"]) > 0
         assert row["scores"] == sorted(row["scores"], reverse=True)
     names = built.select(source="teacher", kind="name")
@@ -64,20 +68,66 @@ def test_teaching_adds_rows_of_every_kind_and_changes_no_other(ufet, teacher, sh
         assert row["scores"] == pytest.approx(scores[[predictor.columns[t] for t in row["types"]]], abs=1e-4)
 
 
-def test_teacher_rows_stay_until_what_they_rest_on_changes(
-    ufet, teacher, shards, demo_flags, read_build, run_build, write
-):
+def test_teacher_rows_are_never_taught_twice(ufet, teacher, shards, demo_flags, read_build, run_build, write):
     command = ["teach", "--teacher", teacher, "--shards", shards, "--rows"]
     ufet(*command, 40)
+    first = read_build(shards).select(source="teacher")
     assert "up to date" in ufet(*command, 40)
     ufet(*command, 30)
     taught = read_build(shards).select(source="teacher")
     assert len(taught) == 30 and not read_build(shards).strays()
-
     assert run_build(shards, *demo_flags, "--max-per-type", 3).select(source="teacher") == taught
-    rebuilt = run_build(shards, *demo_flags, "--exclude", write.text("out.txt", taught[0]["text"]))
-    assert not rebuilt.select(source="teacher") and not rebuilt.strays()
-    assert "Run `ufet teach` again" in rebuilt.output
+
+    # Eight words from its middle, in another sentence, hold it out.
+    text = max((row["text"] for row in taught), key=len)
+    excluded = write.text("out.txt", f"So {' '.join(text.split()[2:11])} and so on.")
+    rebuilt = run_build(shards, *demo_flags, "--exclude", excluded)
+    assert not rebuilt.select(source="teacher") and not rebuilt.strays() and "set aside" in rebuilt.output
+    ufet(*command, 5_000)
+    assert text not in {row["text"] for row in read_build(shards).select(source="teacher")}
+
+    assert run_build(shards, *demo_flags).select(source="teacher") == taught
+    assert "up to date" in ufet(*command, 40)
+    assert read_build(shards).select(source="teacher") == first and not read_build(shards).strays()
+
+
+def test_a_stopped_job_resumes_even_after_another_has_run(ufet, teacher, shards, read_build, monkeypatch):
+    monkeypatch.setitem(plan._CHUNK_ROWS, "cpu", 10)
+    asked, score = [], Panel.score
+
+    def stopping_once(panel, examples, counts):
+        asked.append(len(examples))
+        if len(asked) == 3:
+            raise KeyboardInterrupt
+        return score(panel, examples, counts)
+
+    monkeypatch.setattr(Panel, "score", stopping_once)
+    with pytest.raises(KeyboardInterrupt):
+        teach(shards, teacher, rows=40, device="cpu")
+    teach(shards, teacher, rows=5, device="cpu")
+    monkeypatch.setattr(Likeness, "between", None)
+    assert not teach(shards, [teacher], rows=40, device="cpu").was_up_to_date
+    assert asked == [10, 10, 10, 5, 10, 10] and len(read_build(shards).select(source="teacher")) == 40
+
+
+def test_the_key_follows_the_code_that_decides_the_rows(tmp_path, monkeypatch):
+    for package in code.PACKAGES:
+        shutil.copytree(
+            code.ROOT / package, tmp_path / package, ignore=shutil.ignore_patterns("data", "__py*")
+        )
+    monkeypatch.setattr(code, "ROOT", tmp_path)
+
+    def changes(path, added="\nLIMIT = 2\n"):
+        before = [plan.teaching_version(asks_endpoint) for asks_endpoint in (False, True)]
+        (tmp_path / path).write_text((tmp_path / path).read_text() + added)
+        return [plan.teaching_version(asks) != version for asks, version in enumerate(before)]
+
+    for name in ("labels", "choosing/seeking", "choosing/likeness", "../dataset/held_out"):
+        assert changes(f"pipelines/teach/{name}.py") == [True, True]
+    assert changes("typing_model/models/compact.py") == [True, False]
+    assert changes("pipelines/teach/teachers/questions.py") == [False, True]
+    assert changes("pipelines/teach/labels.py", "# A remark.\n") == [False, False]
+    assert changes("pipelines/teach/run.py") == changes("typing_model/training/plan.py") == [False, False]
 
 
 def test_a_teacher_labels_with_the_vocabulary_of_the_shards(
@@ -97,15 +147,31 @@ def test_what_cannot_be_taught_is_named(ufet, teacher, shards, run_build, demo, 
     assert "no mined mentions" in ufet("teach", "--teacher", teacher, "--shards", out, fails=True)
 
 
-def test_a_rare_rule_label_is_lifted_if_the_teacher_ranks_it_high_and_else_left_as_it_is():
-    scores = np.linspace(0.9, 0, 1000, dtype=np.float32) ** 60
-    scores[:2] = 0.9, 0.8
-    counts = Counter()
-    columns, joined = join_views(scores, [10, 900], 0.3, counts)
-    assert scores[10] < LEAST_SCORE and columns == [0, 1, 10] and joined[2] > 0.3
+def test_a_rule_label_is_lifted_only_where_the_teacher_is_weak_and_ranks_it_high():
+    view, counts = np.linspace(0.9, 0, 1000, dtype=np.float32) ** 60, Counter()
+    view[:2] = 0.9, 0.8
+    labeller = Labeller([*map(str, range(1000))], {"10", "60", "900"}, 0.3, counts)
+    labels = labeller.label(view, ["1", "10", "11", "900"], "head_word", {})
+    assert view[10] < LEAST_SCORE and labels.types == ["0", "1", "10"]
+    assert labels.scores[1:] == pytest.approx([0.8, 0.6]) and labels.given_by == [[], [], ["head_word"]]
     assert counts == {"rare rule labels lifted": 1, "rare rule labels contradicted": 1}
-    scores = np.linspace(0.9, 0.1, 1000, dtype=np.float32)
-    assert join_views(scores, [60], 0.3, counts) == ([*range(100)], scores[:100].tolist())
+    view = np.linspace(0.9, 0.1, 1000, dtype=np.float32)
+    assert labeller.label(view, ["60"], "head_word", {})[1:] == (view[:100].tolist(), None)
+
+
+def test_a_mention_of_no_type_keeps_its_low_scores_and_the_users_labels_win():
+    label = Labeller(["animal", "company", "car"], set(), 0.5, Counter()).label
+    assert label(np.array([0.25, 0.001, 0.125]), ["car"], "head_word", {}) == (
+        ["animal", "car"],
+        [0.25, 0.125],
+        None,
+    )
+    assert label(np.array([0.9, 0.1, 0.2]), [], "", {"company": ["firms"]}) == (["company"], [1], [["firms"]])
+    assert label(np.array([0, 0.6, 0.7]), [], "", {"company": ["firms"]}) == (
+        ["company", "car"],
+        [1, 0.7],
+        None,
+    )
 
 
 def test_several_teachers_give_the_mean_of_their_log_odds(teacher):
@@ -116,10 +182,11 @@ def test_several_teachers_give_the_mean_of_their_log_odds(teacher):
     types, examples = dict.fromkeys(reversed(first.types), ""), [Example("She sang a song.", 0, 3)]
     panel = Panel([first, second], types)
     odds = np.sqrt(np.prod([(s := m.score(examples)) / (1 - s) for m in (first, second)], axis=0))
-    assert panel.score(examples)[:, ::-1] == pytest.approx(odds / (1 + odds), abs=1e-5)
+    assert panel.score(examples, Counter())[:, ::-1] == pytest.approx(odds / (1 + odds), abs=1e-5)
     assert panel.threshold == pytest.approx(0.25)
     assert "person" not in panel.weak_types and panel.weak_types
-    assert not Panel([first], {"person": "", "ferry_terminal": ""}).weak_types
+    second.always_answers = False
+    assert not Panel([first, second], types).weak_types
 
 
 def made_up_pool(size, chance, in_a_sentence=1):

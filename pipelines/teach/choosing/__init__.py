@@ -1,0 +1,1 @@
+"""Which mentions the teacher is asked about."""
