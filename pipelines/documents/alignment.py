@@ -18,10 +18,10 @@ type Span = tuple[int, int]
 
 _MARKUP = re.compile(
     r"<!--.*?(?:-->|\Z)|<(script|style|title|svg)\b.*?(?:</\1\s*>|\Z)"
-    r"|<[/!]?[a-z][^<>]*>|\]\([^\s()\[\]]+\)|\x1b\[[\d;]*m",
+    r"|<[/!]?[a-z][^<>]*>|\]\([^\s()\[\]]+\)|[`*_]|\x1b\[[\d;]*m",
     re.IGNORECASE | re.DOTALL,
 )
-_OPENER = re.compile(r"<[/!]?\w*|\]\(")
+_OPENER = re.compile(r"<[/!]?\w*|\]\(|[`*_]")
 _PIECE = re.compile(r"([!-%'-~]+)|&#?\w{1,31};|\S")
 _LOST = -1
 _FIRST_REACH = 256
@@ -58,8 +58,10 @@ class Aligner:
     """Ask it about the paragraphs in their order."""
 
     def __init__(self, original: str, paragraphs: Iterable[str], is_html: bool = False) -> None:
-        # In plain text, what looks like a tag is only one if the reader took it out.
-        kept = {"]("} if is_html else {opener for text in paragraphs for opener in _OPENER.findall(text)}
+        # What looks like markup is text if the reader kept it, but a page has to escape such a tag.
+        kept = {opener for text in paragraphs for opener in _OPENER.findall(text)}
+        if is_html:
+            kept = {opener for opener in kept if opener[0] != "<"}
 
         def blank(markup: re.Match[str]) -> str:
             opener = _OPENER.match(markup[0])

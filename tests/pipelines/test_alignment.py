@@ -29,6 +29,7 @@ def originals(original, *marked, is_html=False):
         ("<b>B</b>ob saw <i>it</i>", "{Bob} saw {it}", ["B</b>ob", "it"]),
         ("Write to <Ann Lee> now.", "Write to <{Ann Lee}> now.", ["Ann Lee"]),
         ("**Ann** met [Bob](http://x.org/Bob) today", "{Ann} met {Bob} today", ["Ann", "Bob"]),
+        ("`a`, `b_c`, `d`, `e`, [f], `g`, *h*", "a, {b_c}, d, e, {f}, g, {h}", None),
         ("Smith[1] ruled[22] the old city.[3] It fell.", "{Smith} ruled {the old city}. {It} fell.", None),
         ("He² said “no” to the long-serving judge.", '{He} said "no" to {the long-serving judge}.', None),
         ("The cat sat on it.", "{The cat} sat on {it}. {Ж}", ["The cat", "it", None]),
