@@ -98,6 +98,11 @@ def _library_version(module: str) -> str:
     try:
         return metadata.version(module)
     except metadata.PackageNotFoundError:
-        # Asking every installed library what it holds is slow, and most have their module's name.
-        names = metadata.packages_distributions().get(module, []) if find_spec(module) else []
-        return " ".join(sorted(map(metadata.version, names)))
+        if not (spec := find_spec(module)) or not spec.origin:
+            return ""
+        # As markdown_it is in markdown_it_py. Asking every library what it holds takes half a second.
+        beside = Path(spec.origin).parent.parent.glob(f"*{module}*.dist-info", case_sensitive=False)
+        found = [metadata.Distribution.at(path).version for path in beside]
+        return " ".join(
+            sorted(found or map(metadata.version, metadata.packages_distributions().get(module, [])))
+        )

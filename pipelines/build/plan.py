@@ -6,7 +6,7 @@ from typing import Any
 from extractors.parsers import ParserSettings, resolve_parser, uses_gpu
 from pipelines.build.inputs import check_unchanged, digest_of, find_inputs
 from pipelines.build.job import BuildJob, KeyedUnit
-from pipelines.build.knowledge.functions import load_functions
+from pipelines.build.knowledge.functions import Function, load_functions
 from pipelines.build.settings import BuildSettings
 from pipelines.build.units import cut_inputs
 from pipelines.dataset.cache import Cache
@@ -67,7 +67,8 @@ class Plan:
         self._check()
         self._types = read_described_types(settings.types) if settings.types else None
         self._ontology = None if settings.ontology.lower() == "ufet" else load_ontology(settings.ontology)
-        self._source, self._functions, functions_digest = None, [], None
+        self._functions: list[Function] = []
+        self._source, functions_digest = None, None
         if settings.functions:
             self._source = files.absolute(settings.functions), "\n".join(files.read_lines(settings.functions))
             self._functions, functions_digest = load_functions(*self._source)

@@ -6,12 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
-from schemas import registry
 from schemas.errors import UfetError
+from schemas.registry import CORPORA
 
-CORPORA = registry.MINED  # until benchmarks/run.py takes it from there
 # Every flag that takes files, folders or globs.
-INPUTS = {name: corpus.help for name, corpus in registry.CORPORA.items()} | {
+INPUTS = {name: corpus.help for name, corpus in CORPORA.items()} | {
     "gazetteer": "Names and their types, one to a line, to label whole mentions.",
     "exclude": "Labelled files or text whose sentences must stay out.",
 }
@@ -48,7 +47,7 @@ class Filters:
                 bounds = f"from {least} to {most}" if most else f"of {least} or more"
                 raise UfetError(f"{flag_of(each.name)} takes {kind} {bounds}, not {value!r}.")
             # 0 and 0.0 are one setting, and must give one fingerprint.
-            object.__setattr__(self, each.name, type(each.default)(value))  # type: ignore[call-arg]
+            object.__setattr__(self, each.name, int(value) if each.type is int else float(value))
         if self.dev_share + self.test_share > 1:
             raise UfetError("--dev-share and --test-share add up to more than 1.")
 
@@ -71,7 +70,7 @@ class BuildSettings:
     beam_options: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        if not any(self.inputs.get(name) for name in registry.CORPORA):
+        if not any(self.inputs.get(name) for name in CORPORA):
             raise UfetError(
                 "Nothing to build from: give --text, --gigaword, --wikipedia, --crowd or another input."
             )
@@ -102,7 +101,9 @@ def flag_of(name: str) -> str:
 
 
 def _strings(value: Paths) -> tuple[str, ...]:
-    return tuple(map(os.fspath, [value] if isinstance(value, str | os.PathLike) else value or ()))
+    return tuple(
+        os.fspath(each) for each in ([value] if isinstance(value, str | os.PathLike) else value or ())
+    )
 
 
 def _one(name: str, value: Any) -> Any:

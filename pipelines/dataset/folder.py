@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 
 import xxhash
 
@@ -11,7 +11,6 @@ from pipelines.dataset.cache import Cache
 from pipelines.dataset.shelf import Shelf
 from schemas import files, parquet
 from schemas.errors import UfetError
-from schemas.lock import Confirm, lock_folder
 from schemas.manifest import FILE_NAME, Manifest
 from schemas.vocabulary import types_text
 
@@ -34,9 +33,6 @@ class BuildFolder:
 
     def manifest(self) -> Manifest | None:
         return Manifest.read(self.path) if files.exists(f"{self.path}/{FILE_NAME}") else None
-
-    def locked(self, owner: str = "") -> AbstractContextManager[Confirm]:
-        return lock_folder(self.path)
 
     def holds(self, path: str) -> bool:
         """Whether ufet wrote this file. An input folder may well have the output folder inside it."""

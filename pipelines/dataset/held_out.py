@@ -91,7 +91,8 @@ load_held_out = lru_cache(maxsize=2)(HeldOut.read)
 
 def keys_of(texts: Iterable[str]) -> Keys:
     """Runs go on from one text into the next, since a parser may join what a file has on two lines."""
-    keys, before = [], ()
+    keys: list[Keys] = []
+    before: tuple[str, ...] = ()
     for batch in batched(texts, _BATCH_TEXTS, strict=False):
         sentences = [sentence for text in batch for sentence in SENTENCE_END.split(text)]
         keys.append(union([runs for _, runs in _runs(_words([*before, *batch])[0])]))

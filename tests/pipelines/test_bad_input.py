@@ -3,6 +3,7 @@
 import gzip
 import json
 import sys
+import zipfile
 
 import pytest
 
@@ -46,6 +47,23 @@ def test_input_that_gives_nothing_says_why(run_build, out, write):
     error = run_build(out, *flags, "--exclude", flags[1], fails=True)
     assert "All was dropped: text: held_out_sentence (1)" in error
     assert not (out / "manifest.json").exists()
+
+
+def test_one_odd_entry_does_not_fail_a_folder_but_is_refused_by_name(run_build, out, write, tmp_path):
+    write.text("r\udce9sum\udce9.txt", "The pilot waved.")
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / "elsewhere" / "b.txt").write_text("The judge left.")
+    (write.folder / "more").symlink_to(tmp_path / "elsewhere")
+    (write.folder / "gone.txt").symlink_to(tmp_path / "nowhere")
+    with zipfile.ZipFile(write.folder / "minutes.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("minutes.txt", "The clerk wept.")
+    letter = "The waiter left the café.\n\n" * 9
+    write.text("letter.txt", letter.encode("cp1252"))
+    write.text("late.txt", (("-" * 9_000 + "\n\n") * 9 + letter).encode("cp1252"))
+    built = run_build(out, "--text", write.folder)
+    assert sorted(built.mentions()) == ["The judge", "The pilot"]
+    for name in ("gone.txt", "minutes.zip", "letter.txt", "late.txt"):
+        assert name in built.output and name in run_build(out, "--text", write.folder / name, fails=True)
 
 
 def test_other_files_in_a_folder_are_skipped_and_listed(run_build, out, write):

@@ -9,7 +9,8 @@ from collections import defaultdict
 import pyarrow.parquet as pq
 import pytest
 
-from schemas.tables import SHARD, SPLITS
+from schemas.registry import SPLITS
+from schemas.tables import SHARD
 from schemas.vocabulary import FINE, GENERAL, read_types
 
 OSLO = {"Oslo": "'''Oslo''' is a city in Norway."}
@@ -92,6 +93,11 @@ def test_a_given_vocabulary_is_kept_and_binds_every_source(run_build, out, write
     assert built.types() == {"The surgeon": ["surgeon"], "She": ["surgeon"]}
     assert built.drops == {"text: not_in_vocabulary": 5, "crowd: no_known_label": 1}
     assert built.manifest.unknown_labels == {str(crowd): {"woman": 1, "leaf": 1}}
+
+
+def test_a_crowd_row_with_no_type_stays_as_a_negative(run_build, out, write):
+    crowd = write.labelled("train.json", ("{She} cut.", "surgeon"), ("{It} fell.",))
+    assert run_build(out, "--crowd", crowd).types() == {"She": ["surgeon"], "It": []}
 
 
 def test_knowledge_base_labels_become_nouns(run_build, out, write):

@@ -70,6 +70,13 @@ def test_a_build_keeps_it_out_of_every_training_source(run_build, out, write):
     assert built.mentions(split="train") == ["the clerk", "A tailor", "A cook"]
 
 
+def test_a_dev_sentence_with_wrong_offsets_is_held_out_too(run_build, out, write):
+    dev = write.labelled("dev.json", ("{He} ran.", "person"))
+    dev.write_text(dev.read_text() + '{"text": "The tailor wept.", "start": 0, "end": 99, "types": []}\n')
+    text = write.documents("a.jsonl", "The tailor wept.", "The cook sang.")
+    assert run_build(out, "--text", text, "--crowd", dev).mentions(source="head_word") == ["The cook"]
+
+
 def test_a_folder_of_the_first_format_holds_out_parts_of_its_dev_rows():
     folder = str(Path(__file__).parents[1] / "released" / "shards-1")
     manifest = Manifest.read(folder)

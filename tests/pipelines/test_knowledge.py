@@ -173,6 +173,14 @@ def test_functions_label_mentions_and_are_run_again_when_they_change(run_build, 
     assert "She" not in run_build(out, *flags).mentions(source="function")
 
 
+def test_no_cap_takes_away_a_name_or_a_verdict(run_build, out, write):
+    text = write.documents("a.jsonl", *(f"{who} hired him." for who in ("Intel", "Nokia")), "Intel paid him.")
+    flags = ["--gazetteer", write.text("names.tsv", "Intel\tcompany\nNokia\tcompany\n")]
+    flags += ["--functions", write.text("rules.py", "def label_a(m): return m.text == 'him' and 'man'")]
+    built = run_build(out, "--text", text, *flags, "--max-per-type", 1, "--max-per-mention", 1)
+    assert sorted(built.mentions()) == ["Intel", "Nokia", "him", "him", "him"]
+
+
 def test_remote_workers_need_none_of_the_launchers_files(store, read_build, write):
     from pipelines.build.run import steps
     from pipelines.runners.launch import run_job

@@ -35,7 +35,7 @@ class Function:
 def _labels(answer: Any) -> list[str]:
     if answer is False:  # as `return condition and "doctor"` gives
         return []
-    names = [answer] if isinstance(answer, str | int) else list(answer)
+    names: list[Any] = [answer] if isinstance(answer, str | int) else list(answer)
     if not all(isinstance(name, str) for name in names):
         raise TypeError(f"return a type's name, a list of names, or None, and not {answer!r:.60}")
     labels = [label for label in map(normalise_type, names) if label]

@@ -13,7 +13,6 @@ from pipelines.build.steps.vocabulary import mine_vocabulary
 from pipelines.dataset.held_out import HeldOut, union
 from schemas import files, parquet
 from schemas.errors import UfetError
-from schemas.keys import Keys
 
 
 def plan(job: BuildJob) -> list[str]:
@@ -56,11 +55,6 @@ def run(job: BuildJob, name: str) -> None:
 
 def held_out_name(job: BuildJob) -> str:
     return f"held_out/ufet-{job.fingerprint}.parquet"
-
-
-def read_held_out(path: str) -> tuple[Keys]:
-    """Until `teach` takes `HeldOut`."""
-    return (HeldOut.read(path).keys,)
 
 
 def _write_held_out(job: BuildJob) -> dict[str, Any]:

@@ -51,6 +51,14 @@ def _labelled_tables(job: BuildJob, unit: KeyedUnit, path: str, tally: Tally) ->
             # Mined rows that come back from an export hold nothing out, as they did not when they were mined.
             yield _held_out(row["text"] for row in rows if unit.source in GOLD_SOURCES or "corpus" not in row)
     tally.counts["records"] = tally.counts["labelled rows"] + tally.counts["broken"]
+    if unit.split != "train" and unit.source in GOLD_SOURCES:
+        texts: list[str] = []  # those without a sound mention too
+        try:
+            texts.extend(labelled_texts(path))
+        except UfetError:
+            if not tally.counts["broken"]:  # else it stopped at a line that is listed already
+                raise
+        yield _held_out(texts)
 
 
 def _labelled_row(place: str, example: Example) -> dict[str, Any]:

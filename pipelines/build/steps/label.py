@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +10,8 @@ import pyarrow.compute as pc
 
 from extractors.links import link_head
 from extractors.mining import places_in_file
-from extractors.rules.namesakes import is_namesake
+from extractors.records import Link
+from extractors.rules.namesakes import leads_to_namesake
 from pipelines.build.job import BuildJob, KeyedUnit
 from pipelines.build.knowledge.rows import Knowledge
 from pipelines.build.settings import Filters
@@ -111,7 +111,7 @@ class _Labeller:
                     typed = (
                         as_typed(rows["types"]) if "types" in rows.column_names else self.typer.mined(rows)
                     )
-                    yield self._finish(rows, typed, source, splits, "not_in_vocabulary", is_capped=True)
+                    yield self._finish(rows, typed, source, splits, "not_in_vocabulary")
 
     def _joined(self, links: pa.Table) -> pa.Table:
         """The links that the policy allows, with their entity, its types as candidates, and their head."""
@@ -132,12 +132,9 @@ class _Labeller:
         links = pa.table({**_columns(links), **changed, "entity": entities["title"]})
         has_head = offsets[:, 1] > offsets[:, 0]
         links = self._keep(links, has_head, "anchor_is_not_the_name")
-        is_meant = [
-            not is_namesake(anchor, types)
-            for anchor, types in zip(
-                compress(anchors, has_head), links["candidates"].to_pylist(), strict=True
-            )
-        ]
+        found = map(Link, *(links[name].to_pylist() for name in Link._fields), strict=True)
+        types = links["candidates"].to_pylist()
+        is_meant = [not leads_to_namesake(link, own) for link, own in zip(found, types, strict=True)]
         return self._keep(links, np.array(is_meant, bool), "namesake")
 
     def _labelled(self) -> Iterator[tuple[pa.Table, Any]]:
@@ -162,12 +159,10 @@ class _Labeller:
                 typed = self.typer.labelled(unit, table["types"], self.unknown)
                 scores = self.typer.scores(unit, table["types"], table["scores"])
                 table = pa.table({**_columns(table), "scores": scores, "given_by": _givers(table, typed)})
-                yield self._finish(
-                    table, typed, unit.source, SPLITS.index(unit.split), "no_known_label", is_capped=False
-                )
+                yield self._finish(table, typed, unit.source, SPLITS.index(unit.split), "no_known_label")
 
     def _finish(
-        self, table: pa.Table, typed: Typed, source: str, splits: Any, reason: str, is_capped: bool
+        self, table: pa.Table, typed: Typed, source: str, splits: Any, reason: str
     ) -> tuple[pa.Table, Any]:
         keys = np.zeros(len(table), row_keys.ROW_KEY)
         keys["id"] = mix(table["span_key"].to_numpy(), text_key(source), typed.type_key)
@@ -181,8 +176,12 @@ class _Labeller:
             }
         elif self.lines_before:
             origin["place"] = places_in_file(table["place"], self.lines_before)
-        keys["type"] = mix(typed.type_key, text_key(source)) if is_capped else keys["id"]
-        keys["phrase"], keys["doc"] = table["phrase_key"] if is_capped else 0, table["doc_key"]
+        # The user's own labels overrule the teacher, so no cap may take a name or a verdict away.
+        keys["type"], keys["doc"] = keys["id"], table["doc_key"]
+        if self.unit.is_parsed and source != "function":
+            keys["type"], keys["phrase"] = mix(typed.type_key, text_key(source)), table["phrase_key"]
+        if self.unit.is_parsed and source == "gazetteer":
+            keys["type"] = mix(keys["type"], keys["phrase"], 0)
         keys["partition"] = list(SOURCES).index(source) * len(SPLITS) + splits
         keys["is_negative"] = typed.is_negative
         columns = {**_columns(table), "types": typed.types, **origin}

@@ -60,7 +60,11 @@ class Typer:
                 types += found or ()
             return dict.fromkeys(types), " ".join(sorted(set(types))), False
 
-        return _by_distinct_list(labels, convert)
+        typed = _by_distinct_list(labels, convert)
+        if unit.source != "crowd":
+            return typed
+        # `"types": []` says that the mention has none of the types, which is worth learning.
+        return typed._replace(has_types=typed.has_types | (pc.list_value_length(labels).to_numpy() == 0))
 
     def scores(self, unit: KeyedUnit, labels: pa.ChunkedArray, scores: pa.ChunkedArray) -> pa.Array:
         """A teacher's scores in step with the types of `labelled`. Of labels that merge, the best counts."""
