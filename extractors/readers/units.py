@@ -171,7 +171,8 @@ def blocks(
 ) -> Iterator[Block | Broken | LineCount]:
     """The unit's blocks, for a format in which a line itself shows that it `begins` one."""
     lines = Lines(unit, head)
-    first, texts, size = None, [], 0.0
+    texts: list[str] = []
+    first, size = None, 0.0
     for line in chain(lines, [None]):
         if line is None or line.number == 1 or begins(line.text):
             if first and not first.is_early:

@@ -13,7 +13,7 @@ MAX_MESSAGE_CHARACTERS = 100_000_000  # with its attachments
 _FIELDS = ("from", "date", "subject")
 _ENVELOPE = re.compile(r"From \S+ .{0,20}?\w{3} +\d\d? \d\d:\d\d")
 _HEADERS = re.compile(r"(?:[\w-]+:.*+\n(?:[ \t].*+\n)*+)++")
-_MAILER_HEADER = re.compile(r"^(?:MIME-Version|Content-Transfer-Encoding|Message-ID|Received):", re.I | re.M)
+_MAILER_HEADER = re.compile(r"^(?:MIME-Version|Content-Transfer-Encoding|Message-ID):", re.I | re.M)
 
 
 def is_mailbox(start: str) -> bool:

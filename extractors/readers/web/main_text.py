@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import cast
 
 from resiliparse.extract.html2text import extract_plain_text
 from resiliparse.parse.html import DocumentNode, ElementNode, HTMLTree
@@ -142,18 +143,18 @@ def _spare_content(tree: HTMLTree) -> None:
         element.class_name = content[0] if content else _STATE.sub("", names)
     for selector in ("main, [role=main]", "[itemprop=articleBody]", "h1"):
         found = _select(tree.document, selector)
-        element = found[0] if len(found) == 1 else None
-        while element:
-            _unname(element)
-            element = element.parent_element
+        holder = found[0] if len(found) == 1 else None
+        while holder:
+            _unname(holder)
+            holder = holder.parent_element
     # The extractor takes a list with a few links, or near the top of the tree, for a menu.
     for items in _select(tree.document, "ul:not([role])"):
         words = (items.text or "").strip()
         in_links = sum(len(link.text or "") for link in _select(items, "a"))
         if _SENTENCE_END.search(words) and in_links < _MOST_IN_LINKS * len(words):
-            block = tree.create_element("div")
+            block = cast(ElementNode, tree.create_element("div"))
             for name in items.attribute_names:
-                block.set_attribute(name, items.get_attribute(name))
+                block.set_attribute(name, items.get_attribute(name) or "")
             block.append(*items.child_nodes.values())
             items.replace_with(block)
 
