@@ -18,7 +18,7 @@ KINDS = ("name", "nominal", "pronoun")
 # The keys that say where a mention is, in each of the labelled layouts.
 LOCATING_KEYS = frozenset({"start", "end", "mention_span", "mentions"})
 _BRACE = re.compile(r"(?<!\\)(\\*)([{}])")
-_PATH = re.compile(r"(?:gs|s3)://\S+|[^\s{]+(?:/|\.(?:txt|md|jsonl?|parquet|html?|warc|gz))")
+_PATH = re.compile(r"(?:gs|s3)://\S+|[^\s{:]+(?:/|\.(?:txt|md|jsonl?|parquet|html?|warc|gz))")
 _PRONOUNS = frozenset(
     """i me my mine myself we us our ours ourselves you your yours yourself yourselves he him his himself she
     her hers herself it its itself they them their theirs themselves this that these those""".split()  # noqa: SIM905

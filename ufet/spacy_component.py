@@ -115,8 +115,6 @@ class MentionTyper:
 
     def _given(self, doc: Doc) -> Iterable[Span]:
         if self.mentions == "ents":
-            if not doc.has_annotation("ENT_IOB"):
-                raise UfetError('mentions="ents" needs a component before ufet that finds entities')
             return doc.ents
         if self.mentions not in doc.spans:
             raise UfetError(f'mentions={self.mentions!r}: give "parse", "ents" or a key of doc.spans')

@@ -72,8 +72,9 @@ class Documents(Source):
         patterns: AnyPath | Iterable[AnyPath] = (),
         skip_broken: bool = False,
     ) -> None:
-        if isinstance(texts, os.PathLike) or (isinstance(texts, str) and names_a_file(texts)):
-            raise UfetError(f"{texts} is a path, not a text; give it as files=")
+        first = texts[0] if isinstance(texts, list | tuple) and texts else texts
+        if isinstance(first, os.PathLike) or (isinstance(first, str) and names_a_file(first)):
+            raise UfetError(f"{first} is a path, not a text; give it as files=")
         if hasattr(texts, "columns"):  # whose items would be the columns' names
             raise UfetError('give a table as dicts, as from .to_dict("records") or .to_pylist()')
         self.texts = [texts] if isinstance(texts, str | Mapping) else texts

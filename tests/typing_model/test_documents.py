@@ -136,6 +136,7 @@ def test_one_long_line_is_parsed_in_pieces():
     ("texts", "cause"),
     [
         ("notes/", "give it as files="),
+        (["a.txt", "b.txt"], "give it as files="),
         (Path("a"), "give it as files="),
         (pa.table({"text": ["She left."]}), "to_pylist"),
         (["She left.", {"body": "He came."}], "text 2: no `text`; the keys are body"),

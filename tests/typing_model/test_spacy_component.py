@@ -89,7 +89,7 @@ def test_a_program_that_never_adds_it_is_left_alone():
 
 @pytest.mark.parametrize(
     ("config", "cause"),
-    [({"mentions": "ents"}, "finds entities"), ({"mentions": "x"}, "doc.spans"), ({"types": "a"}, "a list")],
+    [({"mentions": "x"}, "doc.spans"), ({"types": "a"}, "a list")],
 )
 def test_a_setting_that_cannot_work_is_refused(model, config, cause):
     with pytest.raises(UfetError, match=cause):
