@@ -6,6 +6,7 @@ import random
 import shutil
 import threading
 import time
+from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import product
 
@@ -135,6 +136,31 @@ def test_scarce_types_are_sought_and_mentions_of_no_type_are_bounded(
     assert len(rows) == 3 * sum(counts.values()) == 3 * sum(bool(row["types"]) for row in rows)
     assert taught.manifest.teacher["always_answers"] is False
     assert "1 of 3 types" in output and "volcano (0)" in output
+
+
+def test_the_users_own_labels_win_over_the_teacher(ask, shards, run_build, read_build, write):
+    texts = [f"On day {day} the trawler was thanked by Mirelle Okafor." for day in range(3)]
+    texts += ["Later that evening the surgeon slept.", "Soon afterwards the ferry sank quickly."]
+    functions = "def label_ferry(mention):\n    return mention.head == 'ferry' and 'ship'\n"
+    run_build(
+        shards,
+        *("--text", write.documents("log.jsonl", *texts), "--types", write.text("types.txt", TYPES)),
+        *(
+            "--gazetteer",
+            write.text("names.tsv", "Mirelle Okafor\tdoctor\ntrawler\tvolcano\nsurgeon\tdoctor\n"),
+        ),
+        *("--functions", write.text("rules.py", functions), "--max-per-mention", 1),
+    )
+    output = ask()
+    taught = read_build(shards)
+    rows = zip(taught.mentions(source="teacher"), taught.select(source="teacher"), strict=True)
+    assert Counter((name, *row["types"], str(row["given_by"])) for name, row in rows if row["types"]) == {
+        ("Mirelle Okafor", "doctor", "[['names.tsv']]"): 3,
+        ("the trawler", "volcano", "[['names.tsv']]"): 3,
+        ("the surgeon", "doctor", "None"): 1,
+        ("the ferry", "ship", "[['label_ferry']]"): 1,
+    }
+    assert "7 overruled by your labels" in output and "1 agree with your labels" in output
 
 
 def test_the_request_holds_the_vocabulary_and_the_key_is_stored_nowhere(ask, server, shards, monkeypatch):
