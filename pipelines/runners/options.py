@@ -60,9 +60,8 @@ def check_options(arguments: Sequence[str], own_flags: Iterable[str] = ()) -> No
             load_dask_runner()  # which adds its options
     parser = _Parser(add_help=False, allow_abbrev=False, exit_on_error=False, conflict_handler="resolve")
     for options in PipelineOptions.__subclasses__():
-        options._add_argparse_args(
-            parser
-        )  # despite its name, the documented way for a class to give its flags
+        # Despite its name, the documented way for a class to give its flags.
+        options._add_argparse_args(parser)  # type: ignore[arg-type]
     try:
         unknown = parser.parse_known_args(arguments)[1]
     except argparse.ArgumentError as error:
