@@ -28,6 +28,7 @@ _PREFIX = re.compile(rf"(?i:(?:{_OTHER_PAGES})(?: talk)?) ?:|[a-z]{{1,3}}(?:-[a-
 _OWN_PREFIX = re.compile(r"(?:(?:en|w)? ?: ?)+", re.I)
 _ILLEGAL = re.compile(r"[<>\[\]{}|\x00-\x1f\ufffd]")
 _MAX_TITLE_LENGTH = 255
+_PLAIN_TITLE = re.compile(r"[A-Za-z0-9(),.'-]++(?: [A-Za-z0-9(),.'-]++)*+")
 _URL = re.compile(
     r"\s*(?:https?:)?(?://)?(?:(?:www\.)?en\.(?:m\.)?wikipedia\.org(?::\d+)?|(?:www\.)?wikipedia\.org"
     r"|secure\.wikimedia\.org/wikipedia/en)/+(?:wiki/([^?]*)|(?:w/)?index\.php\?(?:title=([^&]*)(?:&oldid=\d+)?$))",
@@ -47,6 +48,8 @@ _SUFFIX = re.compile(r"\d+|[IVX]+|Jr|Sr|Inc|Ltd|[A-Z]")
 
 def normalise_title(target: str) -> str | None:
     """The article that a link target names, as a dump spells it, or None for any other kind of page."""
+    if _PLAIN_TITLE.fullmatch(target) and len(target) <= _MAX_TITLE_LENGTH:  # nearly all are
+        return target[0].upper() + target[1:]
     if "%" in target:
         target = unquote(target)
     if "&" in target and ";" in target:

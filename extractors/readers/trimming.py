@@ -33,7 +33,7 @@ _INLINE_TAGS = word_set("""
     b i u s em strong small big sub sup span font abbr cite code tt var kbd q dfn bdi ins del mark noinclude
     onlyinclude wbr
 """)
-_BRACES = re.compile(r"\{\{|\}\}")
+_BRACES = re.compile(r"\{\{(?:[^{}]*+\}\})?|\}\}")  # a template with none inside it is found whole
 _BRACKETS = re.compile(r"\[\[|\]\](?!\](?!\]))|\n(?=\n)")  # a caption may end in an external link
 _FILE = re.compile(r"\[\[ *(?:file|image) *:", re.I)
 _TABLE_EDGE = re.compile(r"\n[ :]*+(?:(\{\|)|\|\})")
@@ -111,6 +111,8 @@ def _without_templates(text: str) -> str:
             opened.append(brace.start())
             if len(opened) > MAX_NESTING:
                 raise NestingError
+        elif brace[0] != "}}":
+            outermost.append(brace.span())
         elif opened:
             start = opened.pop()
             while outermost and outermost[-1][0] > start:

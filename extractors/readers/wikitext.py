@@ -5,6 +5,7 @@ Its tree of nodes would cost several times as much as the tokens, and is not nee
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from mwparserfromhell.definitions import URI_SCHEMES
 from mwparserfromhell.parser import CTokenizer, tokens, use_c
@@ -21,6 +22,8 @@ _LONGEST_PIECE = 8000  # the tokenizer backtracks, so it is never given more at 
 _PLAIN_LINK = re.compile(r"\[\[[^\[\]{}]*\]\]")
 # The tokenizer tries "[[http://" both as a link and as an address, which doubles its time at each one.
 _BRACKETED_ADDRESS = re.compile(rf"\[\[(?=//|\w++:)(?=//|(?i:{'|'.join(URI_SCHEMES)}):)")
+_SIMPLE_LINK = re.compile(r"\[\[([^\[\]{}<>|&:/]++)(?:\|([^\[\]{}<>|&:]*+))?\]\]")
+_NEEDS_TOKENS = re.compile(r"[\[{<&:=](?<!:(?= ))")
 _BRACKET = re.compile(r"[\[\]{}]")
 _QUOTES = re.compile(r"'''*")
 _POSSESSIVE = re.compile(r"(?<=\S)'''(?:s\b| )")
@@ -45,14 +48,23 @@ def render(paragraph: str, anchors: Anchors) -> str:
     text = " ".join((_ASIDE.sub(_spoken_aside, text) if "(" in text else text).split())
     if SOUND in text or "ˈ" in text:
         text = _SOUND_PHRASE.sub("", text)
-    return _LOOSE_STOP.sub("", _TIGHT_STOP.sub(". ", text)).strip()
+    text = _TIGHT_STOP.sub(". ", text)
+    return (_LOOSE_STOP.sub("", text) if " ," in text or " ." in text or " ;" in text else text).strip()
 
 
 def _render_piece(piece: str, anchors: Anchors) -> str:
     if len(piece) > _LONGEST_PIECE:
         return HOLE
     _check_nesting(piece)
-    piece = _BRACKETED_ADDRESS.sub(HOLE + "[", _QUOTES.sub(_Styles().mark, piece))
+    if "''" in piece:
+        piece = _QUOTES.sub(_Styles().mark, piece)
+    # Most paragraphs hold no markup but simple links, and so need no tokenizer.
+    parts = _SIMPLE_LINK.split(piece)
+    if piece[:1] not in "*#;:-" and not _NEEDS_TOKENS.search("".join(parts[::3])):
+        parts[1::3] = map(partial(_link, anchors), parts[1::3], parts[2::3])
+        del parts[2::3]
+        return "".join(parts)
+    piece = _BRACKETED_ADDRESS.sub(HOLE + "[", piece)
     stream = iter(_Tokenizer().tokenize(piece, 0, True))
     text, unexpected = _run(stream, anchors)
     return text + HOLE if unexpected else text
@@ -105,8 +117,8 @@ def _run(stream: Iterator[tokens.Token], anchors: Anchors) -> tuple[str, type | 
             parts.append(token["text"])
         elif kind is tokens.WikilinkOpen:
             target, closer = _run(stream, anchors)
-            words = _run(stream, anchors)[0] if closer is tokens.WikilinkSeparator else target.lstrip(" :")
-            parts.append(anchors.mark(words, target) or HOLE)
+            words = _run(stream, anchors)[0] if closer is tokens.WikilinkSeparator else None
+            parts.append(_link(anchors, target, words))
         elif kind is tokens.HTMLEntityStart:
             parts.append(_entity(stream))
         elif kind is tokens.TemplateOpen:
@@ -119,6 +131,10 @@ def _run(stream: Iterator[tokens.Token], anchors: Anchors) -> tuple[str, type | 
         else:
             return "".join(parts), kind
     return "".join(parts), None
+
+
+def _link(anchors: Anchors, target: str, words: str | None) -> str:
+    return anchors.mark(target.lstrip(" :") if words is None else words, target) or HOLE
 
 
 def _entity(stream: Iterator[tokens.Token]) -> str:

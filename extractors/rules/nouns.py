@@ -45,7 +45,6 @@ _OPAQUE = word_set("""
 """)
 _PLURAL_COMPOUNDS = word_set("human_rights civil_rights animal_rights family_values emergency_services")
 _POSTMODIFIED = word_set("head_of_state body_of_water prisoner_of_war commander_in_chief medium_of_exchange")
-_POSTMODIFIED_HEADS = frozenset(name.partition("_")[0] for name in _POSTMODIFIED)
 # Adjectives that point or count, and so make no type.
 _POINTING = word_set("""
     other own same such many much few several last next first second third only whole entire certain
@@ -75,20 +74,24 @@ _POSTPOSED_PAIRS = {
     "royal": word_set("princess astronomer battle"),
 }
 _AFTER_A_NOUN = _POSTPOSED.union(_POSTPOSED_PAIRS)
+_IN_A_FIXED_NAME = _AFTER_A_NOUN.union(*(name.split("_") for name in _POSTMODIFIED | _OPAQUE))
 _MODIFIER_TAGS = word_set("NN NNS NNP NNPS JJ VBG VBN")
 _MODIFIER_LABELS = word_set("compound amod nmod")
 
 
 def is_word(form: str) -> bool:
     """Letters, and hyphens between them. Raised letters and ligatures are print's, not the word's."""
-    is_spelt = form.isalpha() or all(map(str.isalpha, form.split("-")))
-    return len(form) > 1 and is_spelt and (form.isascii() or unicodedata.is_normalized("NFKC", form))
+    if form.isalpha() and form.isascii():
+        return len(form) > 1
+    return (
+        len(form) > 1 and all(map(str.isalpha, form.split("-"))) and unicodedata.is_normalized("NFKC", form)
+    )
 
 
 def is_noun_word(sentence: Sentence, noun: int) -> bool:
     """Whether the word, with all that hyphens join to it, could name a type."""
-    first, last = sentence.hyphenated(noun)
-    if first < last:
+    if noun in sentence.joined:
+        first, last = sentence.joined[noun]
         return is_word("".join(sentence.lower[first : last + 1]))
     form = sentence.lower[noun]
     return is_word(form) and form not in _NO_NOUNS and sentence.lemmas[noun] not in _PARTICLES
@@ -114,9 +117,7 @@ def _follows_its_noun(sentence: Sentence, noun: int, adjective: int) -> bool:
 
 def head_first_end(sentence: Sentence, noun: int) -> int:
     """The last piece of a hyphenated word that the noun opens and heads ("passer-by"), or else the noun."""
-    if sentence.lower[noun + 1] != "-":
-        return noun
-    first, last = sentence.hyphenated(noun)
+    first, last = sentence.joined.get(noun, (noun, noun))
     if first < noun or last == noun:
         return noun
     return last if sentence.lower[noun + 2] in _PARTICLES or _follows_its_noun(sentence, noun, last) else noun
@@ -154,26 +155,17 @@ def type_names(sentence: Sentence, noun: int, is_literal: bool = False) -> tuple
     A definition's words are literal, so there a violin-maker is a maker.
     """
     lower, tags = sentence.lower, sentence.tags
-    first, last = sentence.hyphenated(noun)
-    if first < last:
-        return _hyphenated_names(sentence, noun, first, last, is_literal)
+    if noun in sentence.joined:
+        return _hyphenated_names(sentence, noun, *sentence.joined[noun], is_literal)
     name = singular(sentence, noun).replace("-", "_")
-    names = [name]
-    if name in _AFTER_A_NOUN and _follows_its_noun(sentence, noun - 1, noun):
-        return _head_first_names(sentence, noun - 1, noun)
-    is_modified = lower[noun + 1] in _AFTER_A_NOUN and sentence.heads[noun + 1] == noun
-    if is_modified and _follows_its_noun(sentence, noun, noun + 1):
-        return _head_first_names(sentence, noun, noun + 1)
-    if (
-        name in _POSTMODIFIED_HEADS
-        and (longer := "_".join([name, *lower[noun + 1 : noun + 3]])) in _POSTMODIFIED
+    if (name in _IN_A_FIXED_NAME or lower[noun + 1] in _AFTER_A_NOUN) and (
+        fixed := _fixed_names(sentence, noun, name)
     ):
-        return (longer,)
-    if (pair := f"{lower[noun - 1]}_{name}") in _OPAQUE and tags[noun] not in NOUNS:
-        return (pair,)  # no tree helps where "running back" was read as a verb and an adverb
-    if tags[noun + 1] in ("RB", "RP") and (pair := f"{name}_{lower[noun + 1]}") in _OPAQUE:
-        return (pair,)
-    word, first = noun, sentence.first[noun]
+        return fixed
+    first = sentence.first[noun]
+    if first == noun:
+        return (name,)
+    names, word = [name], noun
     for _ in range(2):
         word -= 2 if lower[word - 1] == "-" else 1
         if (
@@ -192,3 +184,20 @@ def type_names(sentence: Sentence, noun: int, is_literal: bool = False) -> tuple
         if tags[noun] == "NNS" and f"{name}s" in _PLURAL_COMPOUNDS:
             names.append(f"{name}s")
     return tuple(names)
+
+
+def _fixed_names(sentence: Sentence, noun: int, name: str) -> tuple[str, ...]:
+    """The types of a set phrase that does not end in its head, or whose head the tagger missed."""
+    lower, tags = sentence.lower, sentence.tags
+    if name in _AFTER_A_NOUN and _follows_its_noun(sentence, noun - 1, noun):
+        return _head_first_names(sentence, noun - 1, noun)
+    is_modified = lower[noun + 1] in _AFTER_A_NOUN and sentence.heads[noun + 1] == noun
+    if is_modified and _follows_its_noun(sentence, noun, noun + 1):
+        return _head_first_names(sentence, noun, noun + 1)
+    if (longer := "_".join([name, *lower[noun + 1 : noun + 3]])) in _POSTMODIFIED:
+        return (longer,)
+    if tags[noun] not in NOUNS and (pair := f"{lower[noun - 1]}_{name}") in _OPAQUE:
+        return (pair,)  # no tree helps where "running back" was read as a verb and an adverb
+    if tags[noun + 1] in ("RB", "RP") and (pair := f"{name}_{lower[noun + 1]}") in _OPAQUE:
+        return (pair,)
+    return ()

@@ -106,7 +106,7 @@ def _head_from(sentence: Sentence, start: int) -> int | None:
     if lower[head] in _SPORTS and (position := _position_after(sentence, head)):
         return position
     # Parsers cut long runs of nouns short.
-    end = sentence.hyphenated(head)[1]
+    end = sentence.joined.get(head, (head, head))[1]
     is_measure = head > start and (tags[head - 1] == "CD" or lower[head] == "century")
     if is_measure or (end > head and tags[end] not in NOUNS):  # "a 7 km long river", "a coal-fired plant"
         head = _last_noun_of_run(sentence, end + 1) or head

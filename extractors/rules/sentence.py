@@ -8,13 +8,13 @@ from extractors.tree import Tree
 COMMON_NOUNS = frozenset({"NN", "NNS"})
 NOUNS = COMMON_NOUNS | {"NNP", "NNPS"}
 FINITE_VERBS = frozenset({"VBZ", "VBP", "VBD", "MD"})
-_MOST_PIECES = 16
+_MOST_PIECES = 12
 
 
 class Sentence:
     """Words are known by their index. Building one takes two passes, and no rule recurses."""
 
-    __slots__ = ("children", "first", "heads", "labels", "last", "lemmas", "lower", "tags", "tree")
+    __slots__ = ("children", "first", "heads", "joined", "labels", "last", "lemmas", "lower", "tags", "tree")
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
@@ -22,6 +22,7 @@ class Sentence:
         # One empty entry at the end answers for both the word before the first and that after the last.
         self.lower = [*map(str.lower, tree.words), ""]
         self.tags = [*tree.tags, ""]
+        self.joined = _hyphenated_words(tree) if "-" in tree.words else {}
         heads, self.labels = reshape(tree) if tree.universal else (tree.heads, tree.labels)
         self.heads = heads
         children: list[list[int]] = [[] for _ in heads]
@@ -52,20 +53,18 @@ class Sentence:
         """The head of X in "`word` of X". Parsers hang the preposition in many places, so go by order."""
         return self.child(word + 1, ("pobj",)) if self.lower[word + 1] in prepositions else None
 
-    def hyphenated(self, word: int) -> tuple[int, int]:
-        """The first and last piece of the written word that `word` is a piece of: "mother-in-law"."""
-        lower = self.lower
-        first = last = word
-        while lower[first - 1] == "-" and word - first < _MOST_PIECES and self._joins(first - 1):
-            first -= 2
-        while lower[last + 1] == "-" and last - word < _MOST_PIECES and self._joins(last + 1):
-            last += 2
-        return first, last
 
-    def _joins(self, hyphen: int) -> bool:
-        at, text = self.tree.starts[hyphen], self.tree.text
-        return at > 0 and text[at - 1].isalnum() and text[at + 1 : at + 2].isalnum()
-
-    def offsets(self, first: int, last: int) -> tuple[int, int]:
-        tree = self.tree
-        return tree.starts[first], tree.starts[last] + len(tree.words[last])
+def _hyphenated_words(tree: Tree) -> dict[int, tuple[int, int]]:
+    """For each piece of a word such as "mother-in-law", the word's first and last piece."""
+    text, words = tree.text, tree.words
+    runs: list[list[int]] = []
+    for hyphen in range(1, len(words) - 1):
+        if (
+            words[hyphen] == "-"
+            and text[(at := tree.starts[hyphen]) - 1].isalnum()
+            and text[at + 1].isalnum()
+        ):
+            if not runs or runs[-1][-1] != hyphen - 1 or len(runs[-1]) == _MOST_PIECES:
+                runs.append([hyphen - 1])
+            runs[-1].append(hyphen + 1)
+    return {piece: (run[0], run[-1]) for run in runs for piece in run}

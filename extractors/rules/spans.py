@@ -62,7 +62,7 @@ def bounds(sentence: Sentence, head: int) -> tuple[int, int]:
             last = sentence.last[child]
         elif label != "punct" or tags[child] in _ASIDES:
             break
-    if tags[head + 1] == "HYPH":
+    if head in sentence.joined:
         last = max(last, head_first_end(sentence, head))
     if first == last or last - first >= MAX_TOKENS:
         return first, last
@@ -99,8 +99,6 @@ def span_doubt(sentence: Sentence, head: int, first: int, last: int) -> str | No
     label = sentence.labels[head]
     if label not in _ROLES or (label == "npadvmod" and _is_stray(sentence, head, first, last)):
         return "fragment"
-    if doubt := _doubt_in_print(sentence, head, first, last):
-        return doubt
     if tags[head + 1] in COMMON_NOUNS and sentence.lower[head + 1] not in _DAYS:
         return "broken_span"
     is_date = label == "npadvmod" and sentence.lemmas[head] in _TIMES  # "the war [last year]"
@@ -117,23 +115,19 @@ def span_doubt(sentence: Sentence, head: int, first: int, last: int) -> str | No
         return "unsure_start"
     if (
         last > head
-        and last != head_first_end(sentence, head)
+        and (head not in sentence.joined or last != head_first_end(sentence, head))
         and (_ends_oddly(sentence, head, last) or _may_attach_elsewhere(sentence, head, first, last))
     ):
         return "unsure_attachment"
     return None
 
 
-def _doubt_in_print(sentence: Sentence, head: int, first: int, last: int) -> str | None:
-    """Whether it cuts a word or spans a dash. Tokens and tags cannot say: "fox,--a" may be one noun."""
-    text = sentence.tree.text
-    start, end = sentence.offsets(first, last)
-    if (start and text[start - 1] != " " and _IN_A_WORD.match(text, start)) or (
-        text[end : end + 1] not in " ,." and _IN_A_WORD.match(text, end)
-    ):
+def print_doubt(text: str, start: int, end: int, head_start: int) -> str | None:
+    """Whether a phrase cuts a word or spans a dash. Tokens and tags cannot say: "fox,--a" may be one noun."""
+    if _IN_A_WORD.match(text, start) or _IN_A_WORD.match(text, end):
         return "broken_span"
-    if first < last and (dash := _DASH.search(text, start, end)):
-        return "broken_span" if dash.start() < sentence.tree.starts[head] else "unsure_attachment"
+    if dash := _DASH.search(text, start, end):
+        return "broken_span" if dash.start() < head_start else "unsure_attachment"
     return None
 
 
