@@ -61,7 +61,7 @@ def _render_piece(piece: str, anchors: Anchors) -> str:
     # Most paragraphs hold no markup but simple links, and so need no tokenizer.
     parts = _SIMPLE_LINK.split(piece)
     if piece[:1] not in "*#;:-" and not _NEEDS_TOKENS.search("".join(parts[::3])):
-        parts[1::3] = map(partial(_link, anchors), parts[1::3], parts[2::3])
+        parts[1::3] = map(partial(_link, anchors), parts[1::3], parts[2::3], strict=True)
         del parts[2::3]
         return "".join(parts)
     piece = _BRACKETED_ADDRESS.sub(HOLE + "[", piece)

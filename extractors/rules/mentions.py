@@ -45,7 +45,7 @@ def find_mentions(tree: Tree) -> list[Mention]:
             elif labels[word] == "ROOT":  # a heading or a signature, with no context to type it by
                 doubt = "fragment"
             doubt = doubt or span_doubt(sentence, word, first, last)
-        opening, closing = joined[head] if head in joined else (head, head)
+        opening, closing = joined.get(head, (head, head))
         if opening < first or closing > last:
             opening = closing = head
         start, end = starts[first], starts[last] + len(words[last])

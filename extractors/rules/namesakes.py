@@ -38,19 +38,13 @@ _REGION = re.compile(r", [A-Z]\w+(?: [A-Z]\w+)?(?:[.;)]|,? (?!and |or )[a-z])") 
 _LONGEST_CUE = 20
 
 
-def is_namesake(anchor: str, types: Iterable[str]) -> bool:
-    """Whether a common noun is linked to the page of a named work, place or person."""
-    return anchor.islower() and not _NAMED.isdisjoint(types)
-
-
 def leads_to_namesake(link: Link, types: Iterable[str]) -> bool:
     """Whether the anchor's print or its place in the sentence rules out an entity of these types."""
     text, start, end = link[:3]
     anchor, kinds = text[start:end], set(types)
-    if is_namesake(anchor, kinds):
-        return True
-    # Whoever wrote "Pittsburgh (film)" chose among the namesakes.
-    if anchor.islower() or link.target.endswith(")"):
+    if anchor.islower():
+        return not kinds.isdisjoint(_NAMED)
+    if link.target.endswith(")"):  # whoever wrote "Pittsburgh (film)" chose among the namesakes
         return False
     if not kinds.isdisjoint(_DERIVED):
         return True
