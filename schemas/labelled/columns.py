@@ -110,9 +110,14 @@ class Columns:
 def _cells(line: str) -> Row:
     # Between tabs a token may hold a space, and anywhere it may hold a no-break space.
     line = line.rstrip(" \t").lstrip("\ufeff")
-    return (
-        [cell.strip(" ") for cell in line.split("\t")] if "\t" in line else re.findall(r"[^ ]+", line) or [""]
-    )
+    if "\t" not in line:
+        return re.findall(r"[^ ]+", line) or [""]
+    return [_unquoted(cell.strip(" ")) for cell in line.split("\t")]
+
+
+def _unquoted(cell: str) -> str:
+    """A spreadsheet quotes some cells. A CSV reader would not do: a lone quotation mark is a token."""
+    return cell[1:-1].replace('""', '"') if len(cell) > 2 and cell[0] == cell[-1] == '"' else cell
 
 
 def _is_break(line: str) -> bool:

@@ -41,6 +41,7 @@ def read(tmp_path):
         ("{word} NN I-NP {tag}", "-DOCSTART- -X- -X- O\n"),
         ("{n}\t{word}\t{tag}\t-\t-", "# sent_id = 1\n"),
         ("{tag}   {word} ", ""),
+        ('"{word}"\t"{tag}"', ""),
     ],
 )
 def test_schemes_and_columns_give_the_same_mentions(read, tags, row, above):
