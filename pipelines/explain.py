@@ -1,4 +1,4 @@
-"""`ufet explain`: the rules at work on one sentence."""
+"""`ufet explain`: the rules at work on one sentence, or what a build made of it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -56,10 +56,30 @@ def explain_text(text: str, parser: Parser, vocabulary: set[str] | None = None) 
     return [*findings, finding("definition", "(as an article's first sentence)", *definition)]
 
 
-def print_findings(findings: list[Finding]) -> None:
+def explain_in_build(text: str, folder: str) -> dict[str, list[Finding]]:
+    """For each place where the build mined the sentence, what became of its mentions there."""
+    from pipelines.build import why
+
+    findings: dict[str, list[Finding]] = {}
+    for fate in why.why_no_row(folder, tidy(text)):
+        if fate.reason == "row":
+            types = [name for row in fate.rows if row["scores"] is None for name in row["types"]]
+            verdict = "; ".join(f"{row['source']} row {row['id']} in {row['split']}" for row in fate.rows)
+        else:
+            types, verdict = fate.nouns, f"no row, {fate.reason}: {why.REASONS.get(fate.reason, '')}"
+        origin = ", ".join(filter(None, [fate.path, fate.place]))
+        finding = Finding(fate.kind, fate.mention, list(dict.fromkeys(types)), verdict.rstrip(": "))
+        findings.setdefault(f"{origin}: {fate.sentence}".removeprefix(": "), []).append(finding)
+    return findings
+
+
+def print_findings(findings: list[Finding], title: str = "") -> None:
     table = Table("rule", "mention", "types", "verdict", box=box.SIMPLE_HEAD)
     for column in table.columns:
         column.overflow = "fold"
     for finding in findings:
         table.add_row(finding.rule, finding.phrase, ", ".join(finding.types), finding.verdict)
-    Console(markup=False, highlight=False, emoji=False).print(table)
+    console = Console(markup=False, highlight=False, emoji=False)
+    if title:
+        console.print(title, style="bold", soft_wrap=True)
+    console.print(table)

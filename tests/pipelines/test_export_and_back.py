@@ -81,3 +81,19 @@ def test_an_ontologys_rows_come_back_under_that_ontology(run_build, export, out,
     built = run_build(out, "--figer", *gold, "--text", write.documents("a.jsonl", "A surgeon ran."), *flags)
     assert len(built.rows) == 4
     assert run_build(tmp_path / "back", "--crowd", export(built), *flags).rows == built.rows
+
+
+def test_written_rows_are_exported_with_their_verdicts(run_build, export, out, write, tmp_path):
+    text = "types: doctor: one who heals; city\n{She|person|doctor} is {a vet|person|doctor}."
+    built = run_build(out, "--written", write.text("mine.txt", text))
+    folder = export(built)
+    lines = {
+        r["mention_span"]: r
+        for r in map(json.loads, (folder / "written_train.json").read_text().splitlines())
+    }
+    assert (lines["a vet"]["true_types"], lines["a vet"]["false_types"]) == (
+        ["doctor: one who heals"],
+        ["city"],
+    )
+    assert (lines["a vet"]["file"], lines["a vet"]["place"]) == ("mine.txt", "line 2")
+    assert run_build(tmp_path / "back", "--crowd", folder).types(source="written") == built.types()

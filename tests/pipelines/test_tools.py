@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import astuple
 from pathlib import Path
 
 import duckdb
@@ -21,7 +22,7 @@ from pipelines.inspection import inspect_build
 from schemas.errors import UfetError
 from schemas.labelled import read_labelled, release_source, split_in_name
 from schemas.manifest import Manifest, Shard
-from schemas.tables import SHARD, SOURCES
+from schemas.tables import SHARD
 from schemas.vocabulary import read_types
 from ufet.commands import tools as tool_commands
 
@@ -54,15 +55,19 @@ ROWS = {
 
 @pytest.fixture
 def build(tmp_path):
-    folder, shards = tmp_path / "build", []
-    for (source, split), rows in ROWS.items():
+    return write_build(tmp_path / "build", ROWS)
+
+
+def write_build(folder, parts, **more):
+    shards = []
+    for (source, split), rows in parts.items():
         path = f"shards/source={source}/split={split}/part-0.parquet"
         (folder / path).parent.mkdir(parents=True)
         numbered = [{**each, "id": f"{source}-{split}-{number}"} for number, each in enumerate(rows)]
         pq.write_table(pa.Table.from_pylist(numbered, SHARD), folder / path)
         shards.append(Shard(path, source, split, len(rows), dict(Counter(each["corpus"] for each in rows))))
     teacher = {"threshold": 0.7, "files": [shards[-1].path]}
-    manifest = Manifest(TYPES, shards, drops={"gigaword: idiom": 7}, teacher=teacher)
+    manifest = Manifest(TYPES, shards, drops={"gigaword: idiom": 7}, teacher=teacher, **more)
     manifest.write(str(folder))
     (folder / "README.md").write_text(dataset_card(manifest))
     return str(folder)
@@ -89,6 +94,57 @@ def test_inspect_filters_and_samples_by_seed(build):
     assert len(drawn) == 4
     with pytest.raises(UfetError, match="did you mean doctor"):
         inspect_build(build, type_name="docter")
+
+
+def test_a_phrase_or_an_id_finds_its_rows(build):
+    found = inspect_build(build, phrase="A  DOCTOR").samples
+    assert [(source, sample.mention) for source in found for sample in found[source]] == [
+        ("head_word", "a doctor")
+    ]
+    assert inspect_build(build, row="kb-train-0").rows == {"kb": {"train": 1, "dev": 0, "test": 0}}
+    with pytest.raises(UfetError, match="no row has the id 'kb'"):
+        inspect_build(build, row="kb")
+
+
+def test_each_giver_of_labels_is_set_against_the_teacher(tmp_path):
+    def given(marked, *pairs):
+        return row(marked, [name for name, _ in pairs], "text") | {"given_by": [by for _, by in pairs]}
+
+    rows = {
+        ("head_word", "train"): [
+            row("{A doctor} ran.", ["doctor"], "text"),
+            row("{A city}.", ["city"], "text"),
+        ],
+        ("function", "train"): [
+            given("{Rome} fell.", ("city", ["a", "b"]), ("person", ["b", "c"])),
+            given("{Oslo} won.", ("person", ["a"])),
+            given("Oslo won {Rome}.", ("city", ["a"])),
+        ],
+        ("teacher", "train"): [
+            row("{A doctor} ran.", ["person", "doctor"], "text", [0.9, 0.1]),
+            row("{Rome} fell.", ["city"], "text", [0.9]),
+            given("{Oslo} won.", ("person", ["a"]), ("city", [])) | {"scores": [1, 0.8]},  # lent by a
+        ],
+    }
+    labelled = {"a": 4, "z": 0}
+    coverage = [
+        {"source": "function", "name": name, "labelled": n, "offered": 10} for name, n in labelled.items()
+    ]
+    build = write_build(tmp_path, rows, coverage=coverage)
+    found = {each.name: astuple(each)[2:] for each in inspect_build(build).labellers}
+    assert found == {
+        "head_word": (None, 2, 1, 1),
+        "a": (0.4, 3, 2, 1),
+        "b": (None, 1, 1, 0),
+        "c": (None, 1, 1, 1),
+        "z": (0, 0, 0, 0),
+    }
+    page = tmp_path / "page.html"
+    arguments = [build, "--conflicts", "--html", str(page)]
+    printed = CliRunner().invoke(tool_commands.inspect, arguments, catch_exceptions=False).output
+    for text in (printed, page.read_text()):
+        assert "teacher: person" in text and "function a" in text and "A city" not in text
+        assert "teacher: person, city" not in text
 
 
 def test_corpus_text_stays_text_on_the_page_and_in_the_terminal(build, tmp_path):
@@ -124,11 +180,6 @@ def test_a_damaged_shard_is_named(build):
     os.truncate(f"{build}/{Manifest.read(build).shards[0].path}", 40)
     with pytest.raises(UfetError, match=r"part-0\.parquet: the shard is damaged"):
         inspect_build(build)
-
-
-def test_the_command_offers_every_source():
-    (option,) = (option for option in tool_commands.inspect.params if option.name == "source")
-    assert tuple(option.type.choices) == SOURCES
 
 
 def test_an_export_reads_back_exactly(build, tmp_path):

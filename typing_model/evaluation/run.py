@@ -1,8 +1,7 @@
 """`evaluate` and `score`, as functions that return their reports."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from copy import copy
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
@@ -10,7 +9,6 @@ from tqdm import tqdm
 from schemas.errors import UfetError
 from schemas.example import Example
 from schemas.outputs import AnyPath, Output, claim
-from schemas.vocabulary import described_types, read_described_types
 from typing_model.evaluation import judging, metrics, names, saved
 from typing_model.evaluation.comparison import compare
 from typing_model.evaluation.gold import (
@@ -26,18 +24,17 @@ from typing_model.evaluation.gold import (
 from typing_model.evaluation.page import PAGE, write_page
 from typing_model.evaluation.result import Result
 from typing_model.locate import model_file
+from typing_model.prediction.loading import Model, Types, load_predictor, read_labels
 
 if TYPE_CHECKING:
     from typing_model.prediction.predictor import Predictor
-
-type Model = AnyPath | Predictor
 
 
 def evaluate(
     models: Model | Iterable[Model],
     gold: Gold,
     *,
-    types: AnyPath | Iterable[str] | Mapping[str, str] | None = None,
+    types: Types | None = None,
     threshold: float | None = None,
     tune_on: Gold | None = None,
     predictions: AnyPath | None = None,
@@ -48,18 +45,13 @@ def evaluate(
     """Score one model or several on labelled mentions. `loading` is for `Predictor.load`."""
     if threshold is not None and tune_on is not None:
         raise UfetError("give a threshold or mentions to tune one on, not both")
-    if threshold is not None and not 0 <= threshold <= 1:
-        raise UfetError(f"threshold {threshold}: must lie between 0 and 1")
     given = _listed(models)
     titles = [path_of(model) or f"model {number}" for number, model in enumerate(given, 1)]
     names.refuse_repeats(titles)
     located = [model_file(path) if (path := path_of(model)) else model for model in given]
     examples = read_gold(gold)
     tuning = [] if tune_on is None else read_tuning(tune_on, examples)
-    labels = None
-    if types is not None:
-        is_file = isinstance(types, str | os.PathLike)
-        labels = read_described_types(str(path_of(types))) if is_file else described_types(types)  # type: ignore[arg-type]
+    if labels := read_labels(types):
         examples = within(examples, list(labels), name_of(gold))
         tuning = [] if tune_on is None else within(tuning, list(labels), name_of(tune_on))
 
@@ -70,13 +62,12 @@ def evaluate(
         results = {}
         for number, (title, model) in enumerate(zip(titles, located, strict=True)):
             to_predictions, to_scores = each[number :: len(titles)]
-            predictor = _loaded(model, loading)
-            if asked := labels or labels_to_score(predictor, examples, name_of(gold)):
-                predictor = predictor.with_types(asked)
+            predictor = load_predictor(model, labels, threshold, **loading)
+            if not labels and (paths := labels_to_score(predictor, examples, name_of(gold))):
+                predictor = predictor.with_types(paths)
             if tuning:
-                predictor.threshold = judging.tune_threshold(predictor, _judged(predictor, tuning))
-            elif threshold is not None:
-                predictor.threshold = threshold
+                tuned = judging.tune_threshold(predictor, _judged(predictor, tuning))
+                predictor = load_predictor(predictor, threshold=tuned)
             results[title] = Result.of(predictor, _judged(predictor, examples, to_scores))
             del predictor  # before the next one loads
             if to_predictions:
@@ -98,13 +89,6 @@ def score(predictions: AnyPath | Iterable[AnyPath]) -> dict[str, Any]:
 
 def _listed(given: Any) -> list[Any]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-
-
-def _loaded(model: str | Predictor, loading: dict[str, Any]) -> Predictor:
-    from typing_model.prediction.predictor import Predictor
-
-    # A copy, so that the caller's predictor keeps its threshold.
-    return Predictor.load(model, **loading) if isinstance(model, str) else copy(model)
 
 
 def _judged(

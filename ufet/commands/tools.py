@@ -1,9 +1,10 @@
 """The `fetch`, `inspect` and `export` commands. Each imports its work late, to keep `--help` quick."""
 
+from typing import Any
+
 import click
 
-# Repeated from schemas.tables, which imports pyarrow.
-_SOURCES = ("head_word", "wiki_definition", "kb", "crowd", "teacher", "written")
+from schemas.registry import SOURCES
 
 
 @click.command()
@@ -27,52 +28,56 @@ def fetch(names: tuple[str, ...], out: str, mirror: str | None) -> None:
 @click.command()
 @click.argument("folder", metavar="DIR")
 @click.option("--type", "type_name", metavar="TYPE", help="Only rows that have this type.")
-@click.option("--source", type=click.Choice(_SOURCES, case_sensitive=False), help="Only rows of this source.")
+@click.option(
+    "--source", type=click.Choice(list(SOURCES), case_sensitive=False), help="Only rows of this source."
+)
+@click.option("--row", metavar="ID", help="Only the row with this id.")
+@click.option("--phrase", metavar="TEXT", help="Only rows whose sentence holds this, in any case.")
+@click.option("--conflicts", is_flag=True, help="Only rows of whose types the teacher gave none.")
 @click.option(
     "--examples", type=click.IntRange(0), default=5, show_default=True, help="Rows from each source."
 )
 @click.option("--top", type=click.IntRange(0), default=20, show_default=True, help="Frequent types to list.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Chooses the random rows.")
 @click.option("--html", metavar="FILE", help="Also write one self-contained page, with plots.")
-def inspect(
-    folder: str,
-    type_name: str | None,
-    source: str | None,
-    examples: int,
-    top: int,
-    seed: int,
-    html: str | None,
-) -> None:
-    """Show what a build holds: counts, drops, types and random rows."""
+def inspect(folder: str, html: str | None, **options: Any) -> None:
+    """Show what a build holds, or look up rows and the files that they came from."""
     from pipelines.inspection import inspect_build
     from pipelines.inspection.views import PAGE, print_inspection, write_page
     from schemas.outputs import claim
 
     with claim((html, PAGE)) as (page,):
-        inspection = inspect_build(folder, type_name, source, examples, top, seed)
+        inspection = inspect_build(folder, **options)
         if not (page and page.is_stream):
-            print_inspection(inspection)
+            print_inspection(inspection, is_lookup=bool(options["row"] or options["phrase"]))
         if page:
             write_page(inspection, page)
             click.echo(f"Wrote {html}", err=True)
 
 
 @click.command()
-@click.argument("folder", metavar="DIR")
+@click.argument("folder", metavar="DIR|MODEL")
 @click.option(
     "--format",
-    type=click.Choice(["ufet"], case_sensitive=False),
+    type=click.Choice(["ufet", "onnx"], case_sensitive=False),
     default="ufet",
-    expose_value=False,
-    help="The UFET release's JSON lines and types.txt.",
+    show_default=True,
+    help="ufet: a build as the UFET release's JSON lines. onnx: a model with its tokenizer and types.",
 )
 @click.option("--out", required=True, metavar="FOLDER", help="Where the files go.")
-@click.option(
-    "--without", multiple=True, metavar="CORPUS", help="Leave out a corpus, such as gigaword. Repeats."
-)
-def export(folder: str, out: str, without: tuple[str, ...]) -> None:
-    """Write a build in the layout that existing research code reads."""
-    from pipelines.export import export_ufet
+@click.option("--without", multiple=True, metavar="CORPUS", help="ufet: leave out a corpus. Repeats.")
+@click.option("--types", metavar="FILE", help="onnx: labels to use in place of the model's own.")
+def export(folder: str, format: str, out: str, without: tuple[str, ...], types: str | None) -> None:
+    """Write a build, or a model, in a form that other programs read."""
+    if without if format == "onnx" else types:
+        raise click.UsageError("--without is for --format ufet, and --types for --format onnx.")
+    if format == "onnx":
+        from typing_model.onnx_export import export_onnx
 
-    for name, lines in export_ufet(folder, out, without).items():
-        click.echo(f"{lines:>12,}  {out.rstrip('/')}/{name}")
+        sizes, unit = export_onnx(folder, out, types), "bytes"
+    else:
+        from pipelines.export import export_ufet
+
+        sizes, unit = export_ufet(folder, out, without), "lines"
+    for name, size in sizes.items():
+        click.echo(f"{size:>13,} {unit}  {out.rstrip('/')}/{name}")

@@ -142,7 +142,7 @@ class Reader(nn.Module):
         means = functional.embedding_bag(pieces, self.words, (stop - first).cumsum(0) - (stop - first))
         questions = torch.cat([means[:, None], self.words[self.question].expand(means.shape[0], -1, -1)], 1)
         questions = questions + self.positions[torch.stack([stop - 1, first - 1, first], 1)]
-        sentences = self.words[ids.flatten()[places.kept]] + self.positions[places.kept % ids.shape[1]]
+        sentences = self.words[ids.flatten()[places.kept]] + self.positions[present.nonzero()[:, 1]]
         states = self.norm(torch.cat([sentences, questions.flatten(0, 1)]))
         for depth, layer in enumerate(self.layers, 1):
             states = layer(states, places, self.answers if depth == len(self.layers) else None)
