@@ -20,7 +20,7 @@ from typing_model.settings import Settings
 from typing_model.store import load_model
 from typing_model.training.loader import Inputs, Labels
 
-_NO_NOUN = -8.0  # the logit of a label that no noun stands for
+_NO_NOUN = -50.0  # below any real logit: it fills up each label's list of nouns
 _OFFSET_RATE = 50.0
 
 
