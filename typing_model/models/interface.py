@@ -88,7 +88,7 @@ class TypingModel(nn.Module):
     def first_threshold(self, names: list[str] | None = None) -> float:
         """For `scorer`, until dev rows give a better one."""
         # On true probabilities, F1 is best near half of its own value.
-        return 0.3 if self.is_calibrated or self.judges(names) else 0.5
+        return 0.25 if self.is_calibrated or self.judges(names) else 0.5
 
     def calibrated(self, logits: Tensor) -> Tensor:
         scale, shift = self.spec.get("calibration", (1.0, 0.0))

@@ -16,7 +16,7 @@ from schemas.ontology import OTHER
 from schemas.vocabulary import described_types
 from typing_model.hardware import autocast, choose_device, has_bf16, has_int8, run_batches, to_device
 from typing_model.locate import PACKAGED, READY
-from typing_model.mentions import parse_braces
+from typing_model.mentions import Given, examples_of
 from typing_model.models.interface import TypingModel
 from typing_model.prediction.int8 import quantise
 from typing_model.prediction.label_sets import LabelSet, parents
@@ -146,14 +146,14 @@ class Predictor:
             self.types[column]: float(scores[column]) for column in sorted(chosen, key=lambda c: -scores[c])
         }
 
-    def stream(self, mentions: Iterable[str | Example]) -> Iterator[Prediction]:
-        """A prediction for each example, and for each {mention} of each string, in order."""
-        examples = (e for each in mentions for e in (parse_braces(each) if isinstance(each, str) else [each]))
-        for example, scores in self.scored(examples):
+    def stream(self, mentions: Given | Iterable[Given]) -> Iterator[Prediction]:
+        """A prediction for each example or record, and for each {mention} of each string, in order."""
+        given = [mentions] if isinstance(mentions, str | Example | Mapping) else mentions
+        for example, scores in self.scored(example for each in given for example in examples_of(each)):
             yield Prediction(example.text, example.start, example.end, self.decide(scores), example.id)
 
-    def predict(self, mentions: str | Example | Iterable[str | Example]) -> list[Prediction]:
-        return list(self.stream([mentions] if isinstance(mentions, str | Example) else mentions))
+    def predict(self, mentions: Given | Iterable[Given]) -> list[Prediction]:
+        return list(self.stream(mentions))
 
     def _ask(self, described: dict[str, str] | None) -> None:
         """About these types from now on, or about the model's own."""

@@ -69,7 +69,7 @@ def _distant_weights(settings: Settings, sizes: dict[str, int]) -> dict[str, flo
     takes_teacher = settings.defaults.cpu_teacher_rows or "teacher" in settings.weights
     rules = {group: 1 for group in RULE_GROUPS if group in sizes}
     whole = {group: sizes[group] for group in WHOLE_GROUPS if group in sizes}
-    if rules and not takes_teacher:
+    if not takes_teacher and sum(sizes[group] for group in rules) > sizes.get("teacher", 0):
         whole.pop("teacher", None)
     weights = {group: share * settings.weights.get(group, 1) for group, share in (whole or rules).items()}
     return {group: weight / sum(weights.values()) for group, weight in weights.items()}
@@ -97,7 +97,10 @@ def _main_stage(
 ) -> Stage:
     defaults = settings.defaults
     weights = defaults.weights | settings.weights
-    if ("crowd" not in sizes and defaults.crowd_epochs) or not weights.keys() & sizes:
+    is_mostly_taught = sum(sizes.get(group, 0) for group in WHOLE_GROUPS) > sum(
+        sizes.get(g, 0) for g in weights
+    )
+    if ("crowd" not in sizes and (defaults.crowd_epochs or is_mostly_taught)) or not weights.keys() & sizes:
         weights = _distant_weights(settings, sizes)
     draws = _draws(weights, sizes, batch_size)
     if "crowd" in draws and defaults.crowd_epochs:
