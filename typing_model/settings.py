@@ -6,14 +6,6 @@ from schemas.errors import UfetError
 
 GROUPS = ("crowd", "head_word", "linking", "teacher", "written", "knowledge")
 DEFAULT_MODEL = "compact"
-_LEAST = {
-    "epochs": 1e-9,
-    "learning_rate": 1e-12,
-    "batch_size": 1,
-    "max_steps": 0,
-    "pretrain_rows": 0,
-    "seed": 0,
-}
 TEMPLATES = ("taxonomic", "contextual", "substitution")
 
 
@@ -169,15 +161,8 @@ class Settings:
         return [name for name in (self.init, self.shortlist) if name]
 
     def check(self) -> None:
-        if self.model not in MODELS:
-            raise UfetError(f"--model {self.model}: choose one of {', '.join(MODELS)}")
         if self.epochs is not None and self.max_steps is not None:
             raise UfetError("Give --epochs or --max-steps, not both.")
-        for name, least in _LEAST.items():
-            if (value := getattr(self, name)) is not None and not value >= least:
-                raise UfetError(f"--{name.replace('_', '-')} {value}: too small")
-        if stranger := next((g for g, weight in self.weights.items() if g not in GROUPS or weight < 0), None):
-            raise UfetError(f"--weight {stranger}: give one of {', '.join(GROUPS)}, and a number from 0")
         takers = {option: name for name, defaults in reversed(MODELS.items()) for option in defaults.options}
         for option in sorted(takers.keys() - set(self.defaults.options)):
             if getattr(self, option) is not None:

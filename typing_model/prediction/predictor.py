@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -93,9 +94,14 @@ class Predictor:
 
     def with_types(self, labels: Iterable[str] | Mapping[str, str]) -> Predictor:
         """The same model for other labels: words, `name: description`, or paths such as /person/artist."""
+        other = copy(self)
+        other._ask(described_types(labels))
+        return other
+
+    def __copy__(self) -> Predictor:
+        """It shares the model, which `__reduce__` would load again."""
         other = object.__new__(type(self))
         vars(other).update(vars(self))
-        other._ask(described_types(labels))
         return other
 
     def __reduce__(self) -> tuple[Any, ...]:
