@@ -7,13 +7,13 @@ from typing import Any
 import orjson
 from tqdm import tqdm
 
-from pipelines.dataset.card import CORPORA
 from pipelines.dataset.rows import labelled_batches, threshold_of
 from schemas import files
 from schemas.errors import UfetError
 from schemas.export_folder import ExportFolder
 from schemas.labelled import release_file_name
 from schemas.manifest import Manifest, Shard
+from schemas.registry import CORPORA
 from schemas.tables import SOURCES, SPLITS
 from schemas.tokens import tokenize
 from schemas.vocabulary import types_text
