@@ -75,8 +75,10 @@ class Columns:
         if (tag := row[self.tag]) in _OUTSIDE:
             return "O", []
         if not self.has_prefixes:
-            return ("I", tag.split(",")) if _is_name(tag) else None
-        return (found[1].upper(), found[2].split(",")) if (found := _PREFIXED.fullmatch(tag)) else None
+            return ("I", tag.lower().split(",")) if _is_name(tag) else None
+        return (
+            (found[1].upper(), found[2].lower().split(",")) if (found := _PREFIXED.fullmatch(tag)) else None
+        )
 
     def sentence(self, rows: list[Row]) -> Sentence:
         spans: list[TokenSpan] = []

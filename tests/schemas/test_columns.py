@@ -27,7 +27,7 @@ def read(tmp_path):
     "tags",
     [
         BIO,
-        BIO.lower(),
+        "b-per I-Per I-PER o B-LOC i-loc O O O",
         "I-PER I-PER I-PER O I-LOC I-LOC O O O",
         "B-PER I-PER E-PER O B-LOC E-LOC O O O",
         "B-PER I-PER L-PER O B-LOC L-LOC O O O",
