@@ -56,8 +56,8 @@ def build(out: AnyPath, **options: Any) -> BuildResult:
     return build_dataset(out, **options)
 
 
-def teach(shards: AnyPath, teacher: AnyPath | Sequence[AnyPath] = "ready", **options: Any) -> Taught:
-    """Give the mined mentions of a build their full sets of types."""
+def teach(shards: AnyPath, teacher: AnyPath | Sequence[AnyPath] = (), **options: Any) -> Taught:
+    """Give the mined mentions of a build their full sets of types. With no teacher named, `ready` does."""
     from pipelines.teach import run
 
     return run.teach(shards, teacher, **options)

@@ -6,6 +6,7 @@ until the component is added.
 
 import re
 import shutil
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import batched
@@ -25,6 +26,7 @@ SPANS_KEY = "ufet"
 _MODEL_FILE = "model.safetensors"
 _UNTYPED: dict[str, float] = {}  # the default, by which the extension is known as ufet's
 _SPACES = re.compile(r"\s+")
+_latest = threading.local()
 
 type _Found = list[tuple[Span, Example]]
 
@@ -71,6 +73,8 @@ class MentionTyper:
         return load_predictor(self.model, **self._options)
 
     def __call__(self, doc: Doc) -> Doc:
+        # Spans do not keep their Doc alive, and programs write `for span in nlp(text).spans["ufet"]`.
+        _latest.doc = doc
         return next(self.pipe([doc]))
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 128) -> Iterator[Doc]:

@@ -69,6 +69,10 @@ def test_a_saved_pipeline_needs_nothing_outside_its_folder(model, tmp_path):
     assert typed(spacy.load(moved)(TEXT)) == before and len(before) == 3
 
 
+def test_the_spans_outlive_a_doc_that_has_no_name(model):
+    assert [span.text for span in blank(model=model)(TEXT).spans["ufet"]] == FOUND
+
+
 def test_another_owners_extension_is_not_taken(model):
     Span.set_extension("kinds", default="mine")
     try:

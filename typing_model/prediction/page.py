@@ -9,6 +9,8 @@ from typing_model.prediction.passages import Passage
 
 PAGE = pages.html("predict")
 _TYPES_SHOWN = 3
+_HUES = {"person": 140, "group": 175, "organization": 280, "location": 215, "place": 215, "time": 52}
+_HUES |= {"object": 25, "event": 340}
 
 
 class _Mark(NamedTuple):
@@ -41,6 +43,8 @@ def _runs(passage: Passage) -> Iterator[tuple[str, _Mark | Literal[False] | None
 
 
 def _mark(types: dict[str, float]) -> _Mark:
+    """Coloured by its general type, or by its best one on a list that has no general types."""
     shown = list(types)[:_TYPES_SHOWN]
-    hue = zlib.crc32("".join(shown[:1]).encode()) % 360
+    by_name = zlib.crc32("".join(shown[:1]).encode()) % 360
+    hue = next((_HUES[name] for name in types if name in _HUES), by_name)
     return _Mark(", ".join(shown).replace("_", " "), with_scores(types), hue)
