@@ -80,7 +80,7 @@ class Plan:
         is_own_table = self._ontology and self._ontology.name not in BUILT_IN
         self._record = {
             "links": not settings.no_links,
-            "types": settings.types,
+            "types": settings.types and files.absolute(settings.types),
             "ontology_file": files.absolute(settings.ontology) if is_own_table else None,
             "cache": self._borrowed,
             "functions": settings.functions and files.absolute(settings.functions),
