@@ -149,10 +149,11 @@ class Adapter(TypingModel):
         new = [name for name in entries if name not in index]
         index |= {name: len(self.task.types) + place for place, name in enumerate(new)}
         columns, vectors = [index[name] for name in entries], self._word_vectors(new)
+        bias = self.type_bias.detach().median()
 
         def logits(inputs: Inputs) -> Tensor:
             features = self.features(inputs)
-            others = functional.linear(features, vectors).float() + self.type_bias.median()
+            others = functional.linear(features, vectors).float() + bias
             return self.calibrated(torch.cat([self._listed(features), others], 1)[:, columns])
 
         return logits
