@@ -164,7 +164,9 @@ def trained(tmp_path_factory, shards, backbone, glove, run):
             "lite": lambda: [*nli, "--shortlist", train("bilstm"), "--candidates", 6],
         }
         if not (root / name).exists():
-            steps, rate = {"lite": (300, 0.003), "base": (250, 0.003), "tuned": (9, 1e-4)}.get(name, (150, 0.01))
+            steps, rate = {"lite": (300, 0.003), "base": (250, 0.003), "tuned": (9, 1e-4)}.get(
+                name, (150, 0.01)
+            )
             amounts = ["--max-steps", steps, "--learning-rate", rate, "--batch-size=8", "--precision=fp32"]
             run("train", "--shards", shards, "--out", root / name, *options[name](), *amounts)
         return str(root / name)

@@ -17,6 +17,7 @@ from schemas.example import Example
 from typing_model.hardware import to_device
 from typing_model.models.interface import Scorer, Task, TypingModel, mean_rows
 from typing_model.models.parts import low_rank
+from typing_model.models.parts.implications import Implications, count_implications
 from typing_model.models.parts.losses import typing_loss
 from typing_model.models.parts.pretrained import Pretrained
 from typing_model.models.parts.questions import Questions
@@ -65,6 +66,7 @@ class Adapter(TypingModel):
         self.type_bias = nn.Parameter(torch.zeros(count))
         # How people's lists differ from a writer's, so that neither unlearns the other.
         self.habits = nn.Sequential(nn.Linear(width, _HABIT_RANK, bias=False), nn.Linear(_HABIT_RANK, count))
+        self.implications = Implications(count, spec.get("implications", []))
         self.truth = Truth(width)
         self.register_buffer("rarity", torch.zeros(count))
         self.register_buffer("vectors", None, persistent=False)
@@ -86,7 +88,7 @@ class Adapter(TypingModel):
             raise UfetError(f"--backbone {pretrained.name}: not a BERT or RoBERTa masked language model")
         depth = pretrained.config["num_hidden_layers"]
         spec = pretrained.describe() | {"rank": _RANK, "frozen_layers": depth // (3 if depth > 12 else 4)}
-        model = cls(task, spec, pretrained)
+        model = cls(task, spec | {"implications": count_implications(task.types, sample)}, pretrained)
         model._start(pretrained.tensors, head, sample)
         return model
 
@@ -96,6 +98,8 @@ class Adapter(TypingModel):
         if not isinstance(start, cls) or settings.backbone not in (None, start.spec["backbone"]):
             return super().continued(start, task, settings, sample)
         start.spec.pop("calibration", None)
+        if table := count_implications(task.types, sample):
+            start.spec["implications"], start.implications = table, Implications(len(task.types), table)
         return start
 
     @torch.no_grad()
@@ -141,7 +145,7 @@ class Adapter(TypingModel):
 
     def logits_of(self, entries: list[str] | None) -> Callable[[Inputs], Tensor]:
         if entries is None:
-            return lambda inputs: self.calibrated(self._listed(self.features(inputs)))
+            return lambda inputs: self.calibrated(self.implications(self._listed(self.features(inputs))))
         if self.judges(entries):
             rows = self._rows_for(entries)
             return lambda inputs: self.truth(self.features(inputs), rows)
@@ -154,7 +158,9 @@ class Adapter(TypingModel):
         def logits(inputs: Inputs) -> Tensor:
             features = self.features(inputs)
             others = functional.linear(features, vectors).float() + bias
-            return self.calibrated(torch.cat([self._listed(features), others], 1)[:, columns])
+            return self.calibrated(
+                self.implications(torch.cat([self._listed(features), others], 1))[:, columns]
+            )
 
         return logits
 

@@ -31,10 +31,10 @@ def new_model(
 ) -> tuple[TypingModel, Header]:
     torch.manual_seed(settings.seed)
     task = Task(manifest.types, manifest.ontology, manifest.descriptions)
-    whole = (streams[group] for group in ("crowd", "written") if group in streams)
-    labelled = [example for stream in whole for example in stream.sample(_SAMPLE_ROWS)]
-    sample = labelled or [replace(example, types=()) for example in streams[min(streams)].sample(64)]
-    seen = Counter(name for example in labelled for name in example.types)
+    labelled = [streams[group].sample(_SAMPLE_ROWS) for group in ("crowd", "written") if group in streams]
+    # People's rows where there are any, since what one type implies is a matter of their habits.
+    sample = labelled[0] if labelled else [replace(e, types=()) for e in streams[min(streams)].sample(64)]
+    seen = Counter(name for examples in labelled for example in examples for name in example.types)
     if settings.init:
         start, start_header, _ = load_model(settings.init)
         model = model_class(settings.model).continued(start, task, settings, sample)
