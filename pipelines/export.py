@@ -13,8 +13,7 @@ from schemas.errors import UfetError
 from schemas.export_folder import ExportFolder
 from schemas.labelled import release_file_name
 from schemas.manifest import Manifest, Shard
-from schemas.registry import CORPORA
-from schemas.tables import SOURCES, SPLITS
+from schemas.registry import CORPORA, SOURCES, SPLITS
 from schemas.tokens import tokenize
 from schemas.vocabulary import types_text
 

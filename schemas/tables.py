@@ -2,9 +2,6 @@
 
 import pyarrow as pa
 
-from schemas import registry
-
-SOURCES, SPLITS = tuple(registry.SOURCES), registry.SPLITS
 MENTION_KINDS = ("nominal", "name", "pronoun", "link")
 
 # `source` and `split` are folder names, not columns in the files.

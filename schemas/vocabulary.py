@@ -8,6 +8,7 @@ from schemas import files
 from schemas.errors import UfetError
 
 BINS = ("general", "fine", "ultra_fine")
+SHORT_LIST = 300  # up to so many types are a user's own list, of which most mentions have none
 
 # The general and fine types of Choi et al. (2018). Every other type is ultra-fine.
 GENERAL = ("person", "group", "organization", "location", "entity", "time", "object", "event", "place")

@@ -24,8 +24,8 @@ _ENTITY = re.compile(r"&(?:\w{2,31}|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});")
 _LIGATURE = re.compile("[ﬀ-ﬆ]")
 # Each kind begins with its own first character, which lets the search skip all others quickly.
 _NOTE_MARK = re.compile(
-    r"""\[(?:\d{1,3}(?:[,–-]\ ?\d{1,3}){0,20}|\^[\w-]{1,30}|(?<=\S\[)[a-z]|(?:note|nb)\ \d{1,3}|edit
-            |[a-z]{1,20}\ needed)\](?![^\W\d])
+    r"""\[(?:\d{1,3}(?:[,–-]\ ?\d{1,3}){0,20}|\^[\w-]{1,30}|(?<=\S\[)[a-rt-z]|(?:note|nb)\ \d{1,3}|edit
+            |[a-z]{1,20}\ needed)\](?![^\W\d])  # but not an editor's plural, as in "cause[s]"
     |[¹²³⁰⁴-⁹†‡](?:(?<=[^\W\d]{3}.)|(?<=[^\W\d][.,;:!?"”’].))[¹²³⁰⁴-⁹†‡]*  # but not the power in km²
     |\((?<=[a-z.,]\()\d\d?\)|\*(?<=[a-z.,]{3}\*)\*{0,2}(?![^\s.,;:])
     |[1-9](?<=[a-z]{4}[.,].)\d?(?=\ [A-Z]|$)  # a raised number, as a PDF gives it back""",

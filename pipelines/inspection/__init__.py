@@ -17,7 +17,7 @@ from pipelines.dataset.trace import origin_of
 from pipelines.inspection.conflicts import TeacherLabels
 from schemas.errors import UfetError
 from schemas.manifest import Manifest, Shard
-from schemas.tables import SOURCES, SPLITS
+from schemas.registry import SOURCES, SPLITS
 from schemas.vocabulary import BINS, bin_of, normalise_type
 
 

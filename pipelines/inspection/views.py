@@ -14,7 +14,7 @@ from rich.text import Text
 from pipelines.inspection import Inspection, Sample
 from schemas import pages
 from schemas.outputs import Kind, Output
-from schemas.tables import SPLITS
+from schemas.registry import SPLITS
 
 PAGE = Kind("inspection page", pages.html("inspect"))
 _CURVE_POINTS = 200

@@ -54,7 +54,7 @@ def write_source_package(folder: str, needs_torch: bool) -> str:
 def _pins(needs_torch: bool) -> list[str]:
     """The launcher's own versions, of the extras too: pip would not install those on a worker."""
     installed = {canonicalize_name(d.name): d.version.partition("+")[0] for d in metadata.distributions()}
-    extras = ("", "gcp", "aws", "stanza") if needs_torch else ("", "gcp", "aws")
+    extras = ["", "gcp", "aws", "llm", *(["stanza"] if needs_torch else [])]
     wanted = {
         canonicalize_name(requirement.name): requirement.extras
         for requirement in map(Requirement, metadata.requires("ufet") or [])

@@ -10,8 +10,6 @@ from pipelines.build.steps.shards import even_bounds
 from pipelines.teach.settings import Endpoint
 from schemas import files
 
-SHORT_LIST = 300  # with no more types than this, most mentions have none, and each type needs its own rows
-
 
 @dataclass(frozen=True)
 class TeachJob:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipelines.teach.job import SHORT_LIST
 from pipelines.teach.knowledge import Given
+from schemas.vocabulary import SHORT_LIST
 
 LEAST_SCORE, MOST_TYPES = 0.005, 100
 RULE_SCORE = 0.6  # people list a mention's own head word a little over half the time

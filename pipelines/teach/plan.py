@@ -9,17 +9,19 @@ from pipelines.dataset.shelf import teaching_basis
 from pipelines.runners import gpus
 from pipelines.runners.options import runner_name
 from pipelines.teach.choosing import pool
-from pipelines.teach.job import SHORT_LIST, TeachJob
+from pipelines.teach.job import TeachJob
 from pipelines.teach.settings import TeachSettings
 from schemas import files
 from schemas.code import code_digest
 from schemas.errors import UfetError
 from schemas.keys import fingerprint
 from schemas.manifest import Manifest
+from schemas.vocabulary import SHORT_LIST
 from typing_model.locate import READY, model_file
 from typing_model.settings import MODELS
 
 DEFAULT_ROWS = {"cpu": 120_000, "cuda": 5_000_000, "endpoint": 10_000}
+_SHORT_LIST_CPU_ROWS = 48_000  # few types need fewer rows, and their user is waiting
 _CHUNK_ROWS = {"cpu": 1_000, "cuda": 50_000, "endpoint": 2_000}
 _SEEKING_TURNS, _LEAST_IN_A_TURN = 4, 100
 _CHOICE = 2.5  # with fewer cached rows than this for each one taught, there is little to seek
@@ -35,10 +37,11 @@ def plan_job(
     paths = [] if endpoint else [files.absolute(model_file(name)) for name in names]
     weights = sorted((fingerprint(digest_of(path)), path) for path in paths)
     device = "endpoint" if endpoint else _device(settings, runner)
-    rows = settings.rows or DEFAULT_ROWS[device]
+    is_short = len(manifest.types) <= SHORT_LIST
+    rows = settings.rows or (_SHORT_LIST_CPU_ROWS if is_short and device == "cpu" else DEFAULT_ROWS[device])
     slices = pool.draw_slices(pool.all_slices(folder, manifest), rows, settings.seed)
     cached = sum(each.stop - each.start for each in slices)
-    seeks = len(manifest.types) <= SHORT_LIST and _SEEKING_TURNS * _LEAST_IN_A_TURN <= rows < cached / _CHOICE
+    seeks = is_short and _SEEKING_TURNS * _LEAST_IN_A_TURN <= rows < cached / _CHOICE
     imitated = [] if settings.unweighted else [e for e in manifest.inputs if e["corpus"] == "crowd"]
     name = fingerprint(
         teaching_basis(manifest),

@@ -25,6 +25,9 @@ def with_exported_columns(example: Example, record: dict[str, Any]) -> Example:
                 columns |= {"head_start": start, "head_end": end}
     if _are_name_lists(given_by := record.get("given_by")) and len(given_by) == len(example.types):
         columns["given_by"] = given_by
+    columns |= {
+        name: record[name] for name in ("true_types", "false_types") if _are_name_lists([record.get(name)])
+    }
     columns |= _soft_targets(record, example.types)
     return ExampleWithColumns(example.text, example.start, example.end, example.types, example.id, columns)
 

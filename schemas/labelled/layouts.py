@@ -1,5 +1,6 @@
 """The layouts with a record on each line. Each reads one record, and raises RecordError for a broken one."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -68,6 +69,8 @@ def record_id(record: Record) -> str:
     """The record's own id as text, or nothing."""
     match record.get("annot_id", record.get("id")):
         case None:
+            return ""
+        case float(given) if math.isnan(given):  # pandas' gap
             return ""
         case float(given) if given.is_integer():
             return str(int(given))

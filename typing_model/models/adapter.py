@@ -14,6 +14,7 @@ from torch.nn import functional
 
 from schemas.errors import UfetError
 from schemas.example import Example
+from schemas.vocabulary import SHORT_LIST
 from typing_model.hardware import to_device
 from typing_model.models.interface import Scorer, Task, TypingModel, mean_rows
 from typing_model.models.parts import low_rank
@@ -23,7 +24,6 @@ from typing_model.models.parts.pretrained import Pretrained
 from typing_model.models.parts.questions import Questions
 from typing_model.models.parts.reader import Reader
 from typing_model.models.parts.truth import Name, Truth, truth_loss, verdict_matrix
-from typing_model.prediction.label_sets import SHORT_LIST
 from typing_model.settings import Settings
 from typing_model.training.loader import Inputs, Labels
 

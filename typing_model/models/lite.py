@@ -12,14 +12,14 @@ from torch.nn import functional
 from schemas.errors import UfetError
 from schemas.example import Example
 from schemas.ontology import OTHER
-from schemas.vocabulary import BINS, bin_of
+from schemas.vocabulary import BINS, SHORT_LIST, bin_of
 from typing_model.hardware import to_device
 from typing_model.models.entailment import Entailment, Question, entailment_class
 from typing_model.models.interface import Scorer, Task, TypingModel
 from typing_model.models.parts.backbone import fetch_backbone, rebuild_backbone
 from typing_model.models.parts.encoder import drop_no_attention, freeze_lowest, is_packable
 from typing_model.models.parts.losses import ranking_loss
-from typing_model.prediction.label_sets import SHORT_LIST, parents
+from typing_model.prediction.label_sets import parents
 from typing_model.run_folder import require_vocabulary
 from typing_model.settings import Settings
 from typing_model.store import Header, load_model

@@ -5,9 +5,7 @@ from itertools import zip_longest
 import numpy as np
 
 from schemas.ontology import OTHER, Ontology, ontology_of
-from schemas.vocabulary import normalise_type
-
-SHORT_LIST = 300  # up to this many names are a user's own list; more are a vocabulary
+from schemas.vocabulary import SHORT_LIST, normalise_type
 
 
 def parents(label: str) -> list[str]:
