@@ -31,6 +31,8 @@ class Extra(NamedTuple):
 _STORE = ("moto[server]", "s3fs")
 EXTRAS = {
     "stanza": Extra("extractors.parsers.stanza_parser, peft", "tests/extractors/parsers/test_stanza.py"),
+    "llm": Extra("openai", "tests/pipelines/test_teach_endpoint.py"),
+    "onnx": Extra("onnxscript", "tests/typing_model/test_sharing.py", ("onnxruntime",)),
     "aws": Extra("s3fs", "tests/pipelines/test_outages.py", _STORE),
     "dask": Extra(
         "apache_beam.runners.dask.dask_runner, distributed", "tests/pipelines/test_cluster.py", _STORE

@@ -15,7 +15,6 @@ from schemas.errors import UfetError
 from schemas.example import Example
 from schemas.manifest import Manifest, Shard
 from schemas.registry import CORPORA, SOURCES
-from schemas.tables import SHARD
 from typing_model.settings import GROUPS
 
 # Row groups shuffled together. With about 8,192 rows in each, this bounds the loader's memory.
@@ -68,10 +67,8 @@ class _Block(NamedTuple):
 
     def load(self) -> pa.Table:
         with _parquet(self.path) as parquet:
-            table = self.read(parquet, [name for name in _COLUMNS if name in parquet.schema_arrow.names])
-        for name in _COLUMNS[table.num_columns :]:  # format 1 lacks the last ones
-            table = table.append_column(name, pa.nulls(len(table), SHARD.field(name).type))
-        return table
+            stored = parquet.schema_arrow.names  # format 1 has no verdicts
+            return self.read(parquet, [name for name in _COLUMNS if name in stored])
 
 
 def _blocks(folder: str, shard: Shard) -> list[_Block]:
@@ -117,7 +114,7 @@ class RowStream:
             shuffled = np.argsort(turns[runs], kind="stable") if self._by_sentence else turns
             parts.append(table.take(shuffled[place : place + count]))
             start, count = start + len(parts[-1]), count - len(parts[-1])
-        return pa.concat_tables(parts)
+        return pa.concat_tables(parts, promote_options="default")
 
     def sample(self, limit: int) -> list[Example]:
         """Up to `limit` distinct rows."""
@@ -129,7 +126,8 @@ class RowStream:
         """The rows, and for each the number of the run of rows that is shuffled as one."""
         if self._held is None or self._held[0] != blocks:
             self._held = None  # free the last pool before reading the next
-            table = pa.concat_tables([self._blocks[index].load() for index in blocks]).combine_chunks()
+            loaded = [self._blocks[index].load() for index in blocks]
+            table = pa.concat_tables(loaded, promote_options="default").combine_chunks()
             runs = np.arange(len(table))
             if self._by_sentence:
                 runs[1:] = pc.not_equal(table["text"][1:], table["text"][:-1]).to_numpy().cumsum()

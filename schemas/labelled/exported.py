@@ -8,6 +8,7 @@ from schemas.labelled.offsets import RecordError
 from schemas.tables import MENTION_KINDS
 
 _ROW_ID = re.compile(r"[0-9a-f]{16}")
+_VERDICTS = ("true_types", "false_types")
 _TEXT_COLUMNS = ("corpus", "doc_id", "entity", "file", "place")
 
 
@@ -25,9 +26,7 @@ def with_exported_columns(example: Example, record: dict[str, Any]) -> Example:
                 columns |= {"head_start": start, "head_end": end}
     if _are_name_lists(given_by := record.get("given_by")) and len(given_by) == len(example.types):
         columns["given_by"] = given_by
-    columns |= {
-        name: record[name] for name in ("true_types", "false_types") if _are_name_lists([record.get(name)])
-    }
+    columns |= {name: record[name] for name in _VERDICTS if _are_name_lists([record.get(name)])}
     columns |= _soft_targets(record, example.types)
     return ExampleWithColumns(example.text, example.start, example.end, example.types, example.id, columns)
 

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import torch
 
-from schemas import files
 from schemas.errors import UfetError
 from schemas.example import Example
 from schemas.ontology import OTHER
@@ -70,7 +69,7 @@ class Predictor:
         name = os.fspath(folder)
         model, header, _ = load_model(name)
         origin = (
-            files.absolute(name) if name not in PACKAGED and files.exists(name) else name,
+            os.path.abspath(name) if name not in PACKAGED and os.path.exists(name) else name,
             device,
             precision,
             exhaustive,

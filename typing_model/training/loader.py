@@ -77,7 +77,9 @@ class StageBatches(Dataset):
         order = np.random.default_rng([self.seed, index]).permutation(steps)
         by_step = np.concatenate(places, axis=1)[order, mine]
         groups = np.repeat(list(self.stage.draws), list(self.stage.draws.values()))[mine]
-        return self._batches(pa.concat_tables(tables).take(by_step.ravel()), groups)
+        return self._batches(
+            pa.concat_tables(tables, promote_options="default").take(by_step.ravel()), groups
+        )
 
     def _batches(self, table: pa.Table, groups: np.ndarray) -> list[Batch]:
         names, scores = (table[column].combine_chunks() for column in ("types", "scores"))
@@ -90,12 +92,7 @@ class StageBatches(Dataset):
         values[scores.is_valid().to_numpy(zero_copy_only=False)[rows]] = scores.flatten().to_numpy()
         examples, size, ids = examples_of(table, with_types=False), len(groups), types.to_numpy()
         origins = [torch.tensor(np.isin(groups, names)) for names in (RULE_GROUPS, "teacher", "written")]
-        verdicts = [
-            dict.fromkeys(false or (), False) | dict.fromkeys(true or (), True)
-            for true, false in zip(
-                table["true_types"].to_pylist(), table["false_types"].to_pylist(), strict=True
-            )
-        ]
+        verdicts = _verdicts(table)
         batches = []
         for start in range(0, len(table), size):
             own = slice(*np.searchsorted(rows, [start, start + size]))
@@ -121,3 +118,10 @@ class StageBatches(Dataset):
             multiprocessing_context="spawn" if workers else None,
         )
         return islice(chain.from_iterable(rounds), skipped, None)
+
+
+def _verdicts(table: pa.Table) -> list[dict[str, bool]]:
+    if "true_types" not in table.column_names:
+        return [{}] * len(table)
+    lists = zip(table["true_types"].to_pylist(), table["false_types"].to_pylist(), strict=True)
+    return [dict.fromkeys(false or (), False) | dict.fromkeys(true or (), True) for true, false in lists]

@@ -37,7 +37,7 @@ class Pretrained:
     def file(self, name: str) -> str:
         if self.revision is None and os.path.isdir(self.name):
             if not os.path.isfile(path := os.path.join(self.name, name)):
-                raise UfetError(f"--backbone {self.name}: the folder has no {name}")
+                raise UfetError(f"--backbone {self.name}: cannot be loaded (the folder has no {name})")
             return path
         from huggingface_hub import hf_hub_download
 

@@ -23,7 +23,7 @@ def test_a_folder_then_a_package_then_the_cache(tmp_path, monkeypatch):
 
     installed = pipeline(tmp_path / f"packages/{name}/{name}-3.8.0")
     (tmp_path / f"packages/{name}/__init__.py").touch()
-    monkeypatch.syspath_prepend(tmp_path / "packages")
+    monkeypatch.setattr("sys.path", [str(tmp_path / "packages")])
     assert spacy_model_folder(name) == installed
 
     own = pipeline(tmp_path / name)
