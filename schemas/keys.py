@@ -42,7 +42,7 @@ def find(sorted_keys: Keys, keys: Keys) -> npt.NDArray[np.intp]:
     return np.where(sorted_keys[places] == keys, places, -1)
 
 
-def rank_within(groups: Keys) -> npt.NDArray[np.intp]:
+def rank_within(groups: npt.NDArray[np.integer]) -> npt.NDArray[np.intp]:
     """For each entry, how many equal ones stand before it."""
     order = np.argsort(groups, kind="stable")
     ordered = groups[order]

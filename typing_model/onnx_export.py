@@ -77,8 +77,9 @@ def _graph(predictor: Predictor) -> bytes:
         )
     assert program
     # These hold stack traces, with the paths of this machine.
-    for part in (program.model.graph, *program.model.graph.all_nodes()):
-        part.metadata_props.clear()
+    program.model.graph.metadata_props.clear()
+    for node in program.model.graph.all_nodes():
+        node.metadata_props.clear()
     return program.model_proto.SerializeToString()
 
 

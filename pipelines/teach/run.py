@@ -54,7 +54,7 @@ def steps(turns: int) -> list[Step]:
 def teach(shards: Path, teacher: Path | Sequence[Path] = (), **options: Any) -> Taught:
     """Add teacher rows to a folder that `build` wrote. The keywords are the command's options."""
     settings, folder = TeachSettings(**options), BuildFolder(os.fspath(shards))
-    names = [*map(os.fspath, [teacher] if isinstance(teacher, str | os.PathLike) else teacher)]
+    names = [os.fspath(name) for name in ([teacher] if isinstance(teacher, str | os.PathLike) else teacher)]
     check_options(settings.beam_options)
     Manifest.read(folder.path)  # before the lock, which would make the folder
     with lock_folder(folder.path):

@@ -73,7 +73,7 @@ def _set_aside(rows: Iterable[Row], columns: Sequence[str]) -> Iterator[tuple[li
 def write_csv(stream: IO[bytes], rows: Iterable[Row], columns: Sequence[str]) -> None:
     with _set_aside(rows, columns) as (names, batches):
         # Excel takes a file for UTF-8 only by its byte order mark.
-        text = io.TextIOWrapper(stream, "utf-8-sig", newline="")  # type: ignore[type-var]
+        text = io.TextIOWrapper(stream, "utf-8-sig", newline="")
         writer = csv.writer(text, quoting=csv.QUOTE_STRINGS)
         writer.writerow(map(_cell, names))
         for row in (row for batch in batches() for row in batch):

@@ -91,7 +91,9 @@ class StageBatches(Dataset):
         values = np.ones(len(rows), np.float32)
         values[scores.is_valid().to_numpy(zero_copy_only=False)[rows]] = scores.flatten().to_numpy()
         examples, size, ids = examples_of(table, with_types=False), len(groups), types.to_numpy()
-        origins = [torch.tensor(np.isin(groups, names)) for names in (RULE_GROUPS, "teacher", "written")]
+        by_rule, by_teacher, by_writer = (
+            torch.tensor(np.isin(groups, names)) for names in (RULE_GROUPS, "teacher", "written")
+        )
         verdicts = _verdicts(table)
         batches = []
         for start in range(0, len(table), size):
@@ -101,7 +103,7 @@ class StageBatches(Dataset):
                 torch.tensor(ids[own]).long(),
                 torch.tensor(values[own]),
             )
-            labels = Labels(*entries, *origins, verdicts[start : start + size])  # type: ignore[call-arg]
+            labels = Labels(*entries, by_rule, by_teacher, by_writer, verdicts[start : start + size])
             batches.append(Batch(self.encode(examples[start : start + size]), labels))
         return batches
 

@@ -144,7 +144,7 @@ def _with(table: pa.Table, **columns: Any) -> pa.Table:
 def _mined(table: pa.Table, origin: Slice, job: TeachJob, types: dict[str, str]) -> pa.Table:
     is_fit = pc.and_(table["doubt"].is_null(), pc.not_equal(table["kind"], "link")).to_numpy()
     table = table.filter(is_fit & (splits_of(table["doc_key"].to_numpy(), job.filters) == 0))
-    nouns = [
+    nouns: list[Any] = [
         candidates if kind == "nominal" else []
         for kind, candidates in zip(table["kind"].to_pylist(), table["candidates"].to_pylist(), strict=True)
     ]

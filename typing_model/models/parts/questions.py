@@ -10,6 +10,7 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
+from schemas.errors import UfetError
 from schemas.example import Example
 
 # Attention then runs on whole vectors, so that padding cannot change a row's rounding.
@@ -30,6 +31,8 @@ class Questions:
     def question_ids(self) -> list[int]:
         """Of "this" and of the blank."""
         blank = self.tokenizer.token_to_id("<mask>") or self.tokenizer.token_to_id("[MASK]")
+        if blank is None:
+            raise UfetError("--backbone: its tokenizer has no mask token")
         return [self.ids_of(["this"])[0][0], blank]
 
     def ids_of(self, names: Sequence[str]) -> list[list[int]]:

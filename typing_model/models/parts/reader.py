@@ -46,7 +46,8 @@ class _Places:
         self.padding = torch.where(present[rows], 0.0, -1e9)[:, None]
         in_row = rows == torch.arange(len(present), device=present.device)
         turns = (in_row.cumsum(0) - 1).gather(1, rows)[:, 0]
-        self.slots = (turns.max().item() // _SLOT_MULTIPLE + 1) * _SLOT_MULTIPLE
+        last_turn: Any = turns.max().item()  # `int` would fix it in an exported graph
+        self.slots = (last_turn // _SLOT_MULTIPLE + 1) * _SLOT_MULTIPLE
         self.slot_of = rows[:, 0] * self.slots + turns
         self.mention_in = self.slot_of.new_zeros(len(present) * self.slots).scatter(
             0, self.slot_of, torch.arange(rows.shape[0], device=present.device)

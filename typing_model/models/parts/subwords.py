@@ -67,7 +67,7 @@ class Subwords:
 def padded(rows: Sequence[Sequence[int]], fill: int = 0, multiple: int = 1) -> tuple[Tensor, Tensor]:
     """The rows as a matrix, and a matrix that says which of its places they fill."""
     lengths = np.fromiter(map(len, rows), np.int64, len(rows))
-    width = -(-max(1, lengths.max()) // multiple) * multiple
+    width = -(-max(1, int(lengths.max())) // multiple) * multiple
     present = np.arange(width) < lengths[:, None]
     matrix = np.full(present.shape, fill, np.int64)
     matrix[present] = np.fromiter(chain.from_iterable(rows), np.int64, lengths.sum())
