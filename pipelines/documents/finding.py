@@ -78,10 +78,10 @@ class Documents(Source):
         if hasattr(texts, "columns"):  # whose items would be the columns' names
             raise UfetError('give a table as dicts, as from .to_dict("records") or .to_pylist()')
         self.texts = [texts] if isinstance(texts, str | Mapping) else texts
-        self.patterns = list(
+        self.patterns = [
             os.fspath(pattern)
             for pattern in ([patterns] if isinstance(patterns, str | os.PathLike) else patterns)
-        )
+        ]
         self.skip_broken = skip_broken
         self._has_told = False
 
