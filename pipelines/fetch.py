@@ -12,6 +12,7 @@ from downloads.spacy_models import SPACY_MODELS, spacy_model_folder
 from downloads.wikimedia import dump_files
 from schemas import files
 from schemas.errors import UfetError
+from typing_model.locate import PACKAGED
 from typing_model.settings import MODELS
 
 _BACKBONES = {name: defaults.backbone for name, defaults in MODELS.items() if defaults.backbone}
@@ -100,6 +101,7 @@ def catalogue() -> dict[str, str]:
     return {
         **{name: entry.about for name, entry in INPUTS.items()},
         **dict.fromkeys(SPACY_MODELS, "A spaCy pipeline, for parsing"),
+        **dict.fromkeys(PACKAGED, "That model's backbone, at its pinned revision"),
         **{name: f"{backbone}, for `train --model {name}`" for name, backbone in _BACKBONES.items()},
     }
 
@@ -122,15 +124,23 @@ def fetch(name: str, out: str = "data", mirror: str | None = None) -> Fetched:
         raise UfetError(
             f"{name}: --mirror is for inputs. For a mirror of the Hugging Face Hub, set HF_ENDPOINT."
         )
+    if name in PACKAGED:
+        from typing_model.store import read_header
+
+        spec = read_header(name).spec
+        return Fetched([_backbone(spec["backbone"], spec["revision"])])
     return Fetched([spacy_model_folder(name) if name in SPACY_MODELS else _backbone(_BACKBONES[name])])
 
 
-def _backbone(name: str) -> str:
+def _backbone(name: str, revision: str | None = None) -> str:
     from huggingface_hub import snapshot_download
 
     try:
         return snapshot_download(
-            name, allow_patterns=["*.json", "*.txt", "*.safetensors"], ignore_patterns=["*/*"]
+            name,
+            revision=revision,
+            allow_patterns=["*.json", "*.txt", "*.safetensors"],
+            ignore_patterns=["*/*"],
         )
     except Exception as error:  # the Hub client's errors share no narrower base class
         cause = str(error).strip().partition("\n")[0]
