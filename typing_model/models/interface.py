@@ -87,8 +87,10 @@ class TypingModel(nn.Module):
 
     def first_threshold(self, names: list[str] | None = None) -> float:
         """For `scorer`, until dev rows give a better one."""
+        if self.judges(names):
+            return 0.15  # a likely type is a better answer than none, so the best lies well under a half
         # On true probabilities, F1 is best near half of its own value.
-        return 0.25 if self.is_calibrated or self.judges(names) else 0.5
+        return 0.25 if self.is_calibrated else 0.5
 
     def calibrated(self, logits: Tensor) -> Tensor:
         scale, shift = self.spec.get("calibration", (1.0, 0.0))
