@@ -43,7 +43,7 @@ def normalise_type(name: str) -> str:
 
 def split_description(entry: str) -> tuple[str, str]:
     """The stored name in `name: synonyms, or a description`, and what follows the colon."""
-    name, *description = _COLON.split(entry, maxsplit=1)
+    name, *description = _COLON.split(unicodedata.normalize("NFC", entry), maxsplit=1)
     return normalise_type(name), " ".join("".join(description).split())
 
 

@@ -49,3 +49,7 @@ def test_a_type_may_have_synonyms_or_a_description(tmp_path):
 def test_a_programs_slip_is_refused(given):
     with pytest.raises(UfetError, match="type"):
         described_types(given)
+
+
+def test_a_descriptions_accents_are_composed():
+    assert described_types(["shop: cafe\u0301"]) == {"shop": "caf\u00e9"}
